@@ -1,0 +1,73 @@
+import { type JsonObject, isObject } from './json.js';
+import type { Outline } from './outline.js';
+
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const MAX_NUMBER_LENGTH = 400;
+
+/** Mends an argument as models send it: a string where the schema takes none is read, and a stray null is absent. */
+export function coerce(value: unknown, outline: Outline): unknown {
+  const read = typeof value === 'string' && !outline.allows('string') ? fromString(value, outline) : value;
+  return mapChildren(read, outline, coerce, false);
+}
+
+/** A result without the properties that its schema does not declare, and without stray nulls. */
+export function cut(value: unknown, outline: Outline): unknown {
+  return mapChildren(value, outline, cut, outline.closed);
+}
+
+/** Copies only what changes, and never writes to `value`. */
+function mapChildren(value: unknown, outline: Outline, map: typeof coerce, dropUndeclared: boolean): unknown {
+  if (typeof value !== 'object' || value === null || outline.empty) return value;
+  if (Array.isArray(value)) {
+    let copy: unknown[] | undefined;
+    for (let index = 0; index < value.length; index++) {
+      const item = map(value[index], outline.item(index));
+      if (item !== value[index]) (copy ??= value.slice())[index] = item;
+    }
+    return copy ?? value;
+  }
+  const object = value as JsonObject;
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(object)) {
+    const child = outline.property(key);
+    const before = object[key];
+    if (
+      child
+        ? before === undefined || (before === null && !child.allows('null'))
+        : dropUndeclared || before === undefined
+    ) {
+      delete (copy ??= { ...object })[key];
+    } else if (child) {
+      const after = map(before, child);
+      if (after !== before) (copy ??= { ...object })[key] = after;
+    }
+  }
+  return copy ?? value;
+}
+
+function fromString(text: string, outline: Outline): unknown {
+  if ((text === 'true' || text === 'false') && outline.allows('boolean')) return text === 'true';
+  if (outline.allows('integer') || outline.allows('number')) {
+    const number = exactNumber(text);
+    if (number !== undefined) return number;
+  }
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    const parsed: unknown = JSON.parse(text);
+    return outline.allows(isObject(parsed) ? 'object' : 'array') ? parsed : text;
+  } catch {
+    return text;
+  }
+}
+
+/** The number that the text spells, unless a digit would be lost. */
+function exactNumber(text: string): number | undefined {
+  if (text.length > MAX_NUMBER_LENGTH || !NUMBER.test(text)) return undefined;
+  const number = Number(text);
+  if (Number.isInteger(number) && !Number.isSafeInteger(number) && !/e/i.test(text)) return undefined;
+  return Number.isFinite(number) && significantDigits(String(number)) === significantDigits(text) ? number : undefined;
+}
+
+function significantDigits(text: string): string {
+  return text.replace(/e.*|[-.]/gi, '').replace(/^0+|0+$/g, '');
+}

@@ -1,0 +1,95 @@
+import { BootError } from '../model/errors.js';
+import type { Class, JsonSchema, Schema, Shape, StandardSchema } from '../model/schema.js';
+import { classInput } from './class-input.js';
+import { classOutput } from './class-output.js';
+import { formSchema } from './form.js';
+import { isStackOverflow } from './issues.js';
+import { headerFaults } from './json-faults.js';
+import { isObject } from './json.js';
+import { rawInput, rawOutput } from './raw.js';
+import { standardInput, standardOutput } from './standard.js';
+
+export interface InputOptions {
+  /** What becomes of an undeclared argument: an issue that names it (the default), or nothing. */
+  readonly unknown?: 'reject' | 'drop';
+  /** No issue holds any part of a value. */
+  readonly secret?: boolean;
+}
+
+const NO_FIELDS = {
+  reject: { type: 'object', properties: {}, additionalProperties: false },
+  drop: { type: 'object', properties: {} },
+};
+
+const shapes = new WeakMap<object, Map<string, Shape>>();
+
+/** The published schema of an input, and the conversion and check of its arguments. Throws its faults as a `BootError`. */
+export function compileInput<T>(source: Schema<T> | undefined, options: InputOptions = {}): Shape<T> {
+  const { unknown = 'reject', secret = false } = options;
+  const schema = source === undefined ? NO_FIELDS[unknown] : source;
+  return cached(schema, `input ${unknown} ${secret}`, () => {
+    const reject = unknown === 'reject';
+    const shape = isStandard(schema)
+      ? standardInput(schema, reject, secret)
+      : isClass(schema)
+        ? classInput(schema, reject, secret)
+        : rawInput(schema, reject, secret);
+    const faults = headerFaults(shape.json, nameOf(schema, 'input'));
+    if (faults.length > 0) throw new BootError(faults);
+    return {
+      json: shape.json,
+      parse(args) {
+        try {
+          return shape.parse(args ?? {});
+        } catch (error) {
+          if (!isStackOverflow(error)) throw error;
+          return { issues: [{ path: '', message: 'is nested too deeply' }] };
+        }
+      },
+    };
+  });
+}
+
+/** The published schema of a result. `parse` gives JSON that fits it, cut to the declared fields. */
+export function compileOutput(source: Schema): Shape {
+  return cached(source, 'output', () => {
+    if (isStandard(source)) return standardOutput(source);
+    return isClass(source) ? classOutput(source) : rawOutput(source);
+  });
+}
+
+/** An input whose `json` is an elicitation form. Undeclared answers are dropped. */
+export function compileForm<T>(source: Schema<T>): Shape<T> {
+  return cached(source, 'form', () => {
+    const input = compileInput(source, { unknown: 'drop' });
+    const form = formSchema(input.json, nameOf(source, 'form'));
+    return { json: isStandard(source) || isClass(source) ? form : input.json, parse: (answer) => input.parse(answer) };
+  });
+}
+
+function cached<T>(source: Schema, use: string, compile: () => Shape): Shape<T> {
+  if (typeof source !== 'function' && !isObject(source)) {
+    throw new BootError(['a schema must be a class, a Standard Schema or a JSON Schema object']);
+  }
+  const uses = shapes.get(source) ?? new Map<string, Shape>();
+  if (!uses.has(use)) shapes.set(source, uses.set(use, compile()));
+  return uses.get(use) as Shape<T>;
+}
+
+/** Asked before `isClass`, as an ArkType schema is a function. */
+function isStandard(source: Schema): source is StandardSchema {
+  // Zod's own JSON Schema output carries a hidden '~standard', and is still meant as written.
+  return '~standard' in source && !isJsonSchemaObject(source);
+}
+
+function isJsonSchemaObject(source: JsonSchema | object): boolean {
+  return '$schema' in source && Object.getOwnPropertyDescriptor(source, '~standard')?.enumerable === false;
+}
+
+function isClass(source: Schema): source is Class {
+  return typeof source === 'function';
+}
+
+function nameOf(source: Schema, otherwise: string): string {
+  return !isStandard(source) && isClass(source) ? source.name : otherwise;
+}

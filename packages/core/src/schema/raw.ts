@@ -1,0 +1,53 @@
+import { BootError } from '../model/errors.js';
+import type { JsonSchema, Shape } from '../model/schema.js';
+import { coerce, cut } from './coerce.js';
+import { Issues } from './issues.js';
+import { jsonCheck } from './json-check.js';
+import { malformations } from './json-faults.js';
+import { Outline } from './outline.js';
+import { toPlain } from './plain.js';
+import { withoutUndeclared } from './undeclared.js';
+
+const COMPOSITION = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if', 'dependentSchemas', 'dependencies'];
+
+/** A JSON Schema as an input: published as written, and nothing is built until the first call. */
+export function rawInput(json: JsonSchema, reject: boolean, secret: boolean): Shape {
+  assertWellFormed(json);
+  if (json.type !== 'object') {
+    throw new BootError(["the root of an input schema must be an object: write { type: 'object', properties: { … } }"]);
+  }
+  const check = jsonCheck(json);
+  const simple = !COMPOSITION.some((keyword) => keyword in json);
+  let outline: Outline | undefined;
+  return {
+    json,
+    parse(args) {
+      outline ??= new Outline(json);
+      const issues = new Issues(secret);
+      let value = coerce(args, outline);
+      if (simple && outline.closed) value = withoutUndeclared(value, outline, reject ? issues : undefined);
+      check(value, '', issues);
+      return issues.settle(() => value);
+    },
+  };
+}
+
+export function rawOutput(json: JsonSchema): Shape {
+  assertWellFormed(json);
+  const check = jsonCheck(json);
+  let outline: Outline | undefined;
+  return {
+    json,
+    parse(result) {
+      const issues = new Issues(true);
+      const value = cut(toPlain(result) ?? null, (outline ??= new Outline(json)));
+      check(value, '', issues);
+      return issues.settle(() => value);
+    },
+  };
+}
+
+function assertWellFormed(json: JsonSchema): void {
+  const faults = malformations(json, 'the JSON Schema');
+  if (faults.length > 0) throw new BootError(faults);
+}

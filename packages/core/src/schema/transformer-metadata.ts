@@ -1,0 +1,128 @@
+import 'reflect-metadata';
+import { Exclude, Expose, Transform, Type } from 'class-transformer';
+// @ts-expect-error The storage is not public, so this path has no declarations.
+import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
+import type { ExposeMetadata, ExcludeMetadata, TransformMetadata, TypeMetadata } from 'class-transformer';
+import { lineage } from './lineage.js';
+
+export type Direction = 'input' | 'output';
+
+/** What class-transformer's decorators say about one member, in one direction. */
+export interface Member {
+  /** Its name on the wire. */
+  key: string;
+  exposed: boolean;
+  excluded: boolean;
+  type: TypeMetadata | undefined;
+  readonly transforms: TransformMetadata[];
+}
+
+export interface Mapping {
+  readonly members: ReadonlyMap<string, Member>;
+  /** The class itself has `@Exclude()`, so only exposed members show. */
+  readonly exposedOnly: boolean;
+}
+
+type Table<T> = Map<object, Map<string | undefined, T>>;
+
+interface Storage {
+  readonly _typeMetadatas: Table<TypeMetadata>;
+  readonly _transformMetadatas: Table<TransformMetadata[]>;
+  readonly _exposeMetadatas: Table<ExposeMetadata>;
+  readonly _excludeMetadatas: Table<ExcludeMetadata>;
+}
+
+let storage: Storage | undefined;
+
+/** The storage that the public decorators write to, which each build of class-transformer keeps to itself. */
+function findStorage(): Storage {
+  class Probe {}
+  const commonJs = defaultMetadataStorage as Storage;
+  Exclude()(Probe);
+  if (commonJs._excludeMetadatas.delete(Probe)) return commonJs;
+  // A bundler chose an ES build, which Node cannot import by path. Its tables show as the decorators look in them.
+  const tableOf = <T>(decorator: PropertyDecorator): Table<T> => {
+    const tables: Table<T>[] = [];
+    // oxlint-disable-next-line typescript/unbound-method
+    const { has } = Map.prototype;
+    Map.prototype.has = function (this: Table<T>, key: unknown): boolean {
+      if (key === Probe) tables.push(this);
+      return has.call(this, key);
+    };
+    try {
+      decorator(Probe.prototype, 'probe');
+    } finally {
+      Map.prototype.has = has;
+    }
+    if (!tables[0]) throw new Error('Cannot read the decorators of this class-transformer: install version 0.5.');
+    return tables[0];
+  };
+  return {
+    _typeMetadatas: tableOf(Type()),
+    _transformMetadatas: tableOf(Transform(() => undefined)),
+    _exposeMetadatas: tableOf(Expose()),
+    _excludeMetadatas: tableOf(Exclude()),
+  };
+}
+
+const mappings = { input: new WeakMap<object, Mapping>(), output: new WeakMap<object, Mapping>() };
+
+/** A class's `@Type`, `@Transform`, `@Expose` and `@Exclude`, with those that it inherits. */
+export function mappingOf(type: object, direction: Direction): Mapping {
+  let mapping = mappings[direction].get(type);
+  if (!mapping) mappings[direction].set(type, (mapping = read(type, direction, (storage ??= findStorage()))));
+  return mapping;
+}
+
+export function hides(mapping: Mapping, property: string): boolean {
+  const member = mapping.members.get(property);
+  return member?.excluded === true || (mapping.exposedOnly && !member?.exposed);
+}
+
+/** Runs `@Transform` functions as class-transformer would. */
+export function applyTransforms(
+  transforms: readonly TransformMetadata[],
+  value: unknown,
+  obj: object,
+  direction: Direction,
+): unknown {
+  const type = direction === 'input' ? 0 : 1;
+  let result = value;
+  for (const { transformFn, propertyName: key } of transforms) {
+    result = transformFn({ value: result, key, obj, type, options: {} });
+  }
+  return result;
+}
+
+function read(type: object, direction: Direction, tables: Storage): Mapping {
+  const members = new Map<string, Member>();
+  const member = (key: string): Member => {
+    if (!members.has(key)) members.set(key, { key, exposed: false, excluded: false, type: undefined, transforms: [] });
+    return members.get(key)!;
+  };
+  const applies = ({ toClassOnly, toPlainOnly }: { toClassOnly?: boolean; toPlainOnly?: boolean } = {}): boolean =>
+    !toClassOnly === !toPlainOnly || (direction === 'input') === !!toClassOnly;
+  let exposedOnly = false;
+  for (const owner of lineage(type)) {
+    for (const [property, metadata] of tables._typeMetadatas.get(owner) ?? []) member(property!).type = metadata;
+    for (const [property, list] of tables._transformMetadatas.get(owner) ?? []) {
+      const active = list.filter(({ options }) => applies(options) && !options?.groups?.length);
+      member(property!).transforms.push(...active.reverse());
+    }
+    for (const [property, { options }] of tables._exposeMetadatas.get(owner) ?? []) {
+      if (!applies(options)) continue;
+      if (property === undefined) exposedOnly = false;
+      else {
+        Object.assign(member(property), { key: options.name ?? property, exposed: true });
+        // No group is ever asked for, so a member that is exposed only to some is hidden.
+        if (options.groups?.length) member(property).excluded = true;
+      }
+    }
+    for (const [property, { options }] of tables._excludeMetadatas.get(owner) ?? []) {
+      if (!applies(options)) continue;
+      if (property === undefined) exposedOnly = true;
+      else member(property).excluded = true;
+    }
+  }
+  return { members, exposedOnly };
+}
