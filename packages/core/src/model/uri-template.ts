@@ -26,7 +26,8 @@ interface Step {
   stops: string;
 }
 
-type Values = Map<string, string | string[]>;
+/** What has been read of each variable. `{x:2}` shows only the start of a value. */
+type Values = Map<string, { readonly value: string | string[]; readonly whole: boolean }>;
 
 const OPERATORS: Record<string, { lead: string; separator: string; stops: string; named?: true }> = {
   '': { lead: '', separator: ',', stops: '/?#' },
@@ -85,7 +86,7 @@ export class UriTemplate {
       at = step.variables.length === 0 ? start : endOfRun(step, uri, start, viable, (index + 1) * width);
       if (at < 0 || (step.variables.length > 0 && !readRun(step, uri.slice(start, at), values))) return undefined;
     }
-    return Object.fromEntries(values);
+    return Object.fromEntries(Array.from(values, ([name, { value }]) => [name, value]));
   }
 
   #addLiteral(part: string, first: boolean): string {
@@ -183,7 +184,7 @@ function endOfRun(step: Step, uri: string, start: number, viable: Uint8Array, ne
 }
 
 function readRun({ named, variables, separator }: Step, run: string, values: Values): boolean {
-  const found: Values = new Map();
+  const found = new Map<Variable, string | string[]>();
   for (const part of named || variables[0]!.list ? run.split(separator) : [run]) {
     if (named && part === '') continue;
     const name = named ? part.split('=', 1)[0]! : variables[0]!.name;
@@ -191,16 +192,19 @@ function readRun({ named, variables, separator }: Step, run: string, values: Val
     const value = decode(named ? part.slice(name.length + 1) : part);
     if (!variable || value === undefined) return false;
     if (value.length > variable.maxLength && Array.from(value).length > variable.maxLength) return false;
-    const earlier = found.get(name);
+    const earlier = found.get(variable);
     if (typeof earlier === 'string') return false;
     if (earlier) earlier.push(value);
-    else found.set(name, variable.list ? [value] : value);
+    else found.set(variable, variable.list ? [value] : value);
   }
-  for (const [name, value] of found) {
-    // A variable that occurs twice has one value, of which `{x:2}` shows only the start.
-    const earlier = values.get(name);
-    if (earlier === undefined || String(value).startsWith(String(earlier))) values.set(name, value);
-    else if (!String(earlier).startsWith(String(value))) return false;
+  for (const [{ name, maxLength }, value] of found) {
+    const read = { value, whole: maxLength === Infinity };
+    const earlier = values.get(name) ?? read;
+    // A variable that occurs twice has one value.
+    const [short, long] = earlier.value.length < value.length ? [earlier, read] : [read, earlier];
+    const [start, all] = [String(short.value), String(long.value)];
+    if (short.whole ? start !== all : !all.startsWith(start)) return false;
+    values.set(name, long);
   }
   return true;
 }

@@ -50,13 +50,11 @@ export function checkObject(plan: Plan, object: JsonObject, path: string, direct
     const at = childPath(path, field.key);
     if (issues.has(at)) continue;
     const applies = conditions.every((condition) => condition(object, value));
-    if (value === undefined) {
-      if (applies) issues.add(at, `${REQUIRED} (${expected(slot)})`);
-      continue;
-    }
     // What a transform makes is for the validators alone to judge; what it was given is checked already.
     const typed = direction === 'output' || !field.member?.transforms.length;
-    checkSlot(slot, value, at, { plan, property: field.property, object, direction, applies, typed, issues });
+    const site = { plan, property: field.property, object, direction, applies, typed, issues };
+    if (value !== undefined) checkSlot(slot, value, at, site);
+    else if (applies) refuse(slot, value, at, site, `${REQUIRED} (${expected(slot)})`);
   }
 }
 
@@ -75,7 +73,7 @@ function checkSlot(slot: Slot, value: unknown, path: string, site: Site): void {
   const { issues, direction } = site;
   const variant = slot.nested && isObject(value) ? variantOf(slot.nested, value) : undefined;
   if (slot.nested ? !variant : site.typed && !fits(slot, value)) {
-    issues.add(path, `must be ${expected(slot)}`);
+    refuse(slot, value, path, site, `must be ${expected(slot)}`);
     return;
   }
   if (site.applies) for (const validation of slot.validations) run(validation, value, path, site);
@@ -88,6 +86,16 @@ function checkSlot(slot: Slot, value: unknown, path: string, site: Site): void {
   } else if (slot.items && site.applies) {
     for (const validation of slot.items.validations) run(validation, value, path, site);
   }
+}
+
+const TYPE_CHECK = /^is(?:Defined|NotEmpty|String|Int|Number|Boolean|Date|Array|Object|Enum|In)$/;
+
+/** Reports a value that is missing or of the wrong type, in the author's words if a type validator has some. */
+function refuse(slot: Slot, value: unknown, path: string, site: Site, otherwise: string): void {
+  for (const validation of slot.validations) {
+    if (validation.message && TYPE_CHECK.test(validation.name ?? '')) run(validation, value, path, site);
+  }
+  if (!site.issues.has(path)) site.issues.add(path, otherwise);
 }
 
 /** Clients count the variation selectors that class-validator leaves out of a length. */

@@ -125,7 +125,9 @@ function readField(type: Class, property: string, direction: Direction, source: 
     transformed,
     conditional,
   });
-  const fallback = initial[0] === undefined ? saysDefault : constantOf(initial);
+  // An initializer has the type that a transform makes, which may not be the published one.
+  const retyped = transformed && described.type !== undefined && described.type !== slot.kind;
+  const fallback = initial[0] === undefined ? saysDefault : retyped ? undefined : constantOf(initial);
   const optional =
     initial[0] !== undefined || saysDefault !== undefined || validations.some(({ name }) => name === 'isOptional');
   // The slot's own check covers a lone type, unless a transform comes between.
@@ -179,9 +181,14 @@ function skipsOnlyNull(condition: Condition, property: string): boolean {
   }
 }
 
-/** A default that can be published. A date is taken to be the time of the call. */
+/** A default that can be published: not a random one, and not the time of the call. */
 function constantOf([first, second]: readonly unknown[]): unknown {
-  return isDeepStrictEqual(first, second) && !types.isDate(first) ? toPlain(first) : undefined;
+  const isClock =
+    types.isDate(first) ||
+    (typeof first !== 'object' &&
+      typeof first !== 'bigint' &&
+      Math.abs(new Date(first as number).getTime() - Date.now()) < 1000);
+  return isDeepStrictEqual(first, second) && !isClock ? toPlain(first) : undefined;
 }
 
 function descriptionsOf(type: Class): Map<string | undefined, Description> {

@@ -1,7 +1,9 @@
 import { type OutputUnit, type SchemaDraft, Validator } from '@cfworker/json-schema';
 import type { Issue, JsonSchema } from '../model/schema.js';
 import { type Issues, REQUIRED, childPath, excerpt, isStackOverflow } from './issues.js';
-import { type JsonObject, isObject, pointerKeys, valueAt } from './json.js';
+import { type JsonObject, isObject, pointerKeys, valueAt, walkSchema } from './json.js';
+import { Outline } from './outline.js';
+import { checkUnique, holdsLongArray } from './unique-items.js';
 
 /** Adds what is wrong with a JSON value to `issues`. No message holds a value. */
 export type JsonCheck = (value: unknown, path: string, issues: Issues) => void;
@@ -21,11 +23,22 @@ export function jsonCheck(schema: JsonSchema): JsonCheck {
 }
 
 function build(schema: JsonSchema): JsonCheck {
+  const exact = validatorCheck(schema, true);
+  if (!JSON.stringify(schema).includes('"uniqueItems":true')) return exact;
+  const rest = validatorCheck(schema, false);
+  const outline = new Outline(schema);
+  return (value, path, issues) => {
+    if (!holdsLongArray(value)) return exact(value, path, issues);
+    rest(value, path, issues);
+    checkUnique(value, outline, path, issues);
+  };
+}
+
+function validatorCheck(schema: JsonSchema, withUniqueItems: boolean): JsonCheck {
   // The validator writes to the schema that it is given.
   const { $schema, ...copy } = JSON.parse(JSON.stringify(schema)) as JsonObject;
+  if (!withUniqueItems) walkSchema(copy, (node) => isObject(node) && delete node.uniqueItems);
   const draft = draftOf(String($schema));
-  // A reference may reach a subschema from under `not` or `anyOf`, where the validator must decide.
-  const checkUnique = JSON.stringify(copy).includes('"#/properties/') ? undefined : takeUniqueItems(copy);
   const thorough = new Validator(copy, draft, false);
   const errorsOf = (value: unknown): OutputUnit[] => {
     try {
@@ -41,7 +54,6 @@ function build(schema: JsonSchema): JsonCheck {
       issues.add(issue.path, issue.message);
       if (issues.full) return;
     }
-    checkUnique?.(value, path, issues);
   };
 }
 
@@ -92,37 +104,12 @@ function pathOf(pointer: string, value: unknown, base: string): string {
 /** The validator's sentence, without the value that it quotes. */
 function messageOf({ keyword, error }: OutputUnit): string {
   if (keyword === 'false') return 'is not allowed';
+  if (keyword === 'const') return error.replace(/^Instance does not match (.*)\.$/s, 'must be $1');
   return error
     .replace(/\.$/, '')
     .replace(/^Instance type "\w+" is invalid\. Expected/, 'must be of type')
     .replace(/^Instance does not match any of/, 'must be one of')
-    .replace(/^Instance does not match (?!")/, 'must be ')
     .replace(/^(?:-?\d\S*|String|Array|Instance) /, '')
     .replace(/\(\d+ < (\d+)\)/, '(at least $1)')
     .replace(/\(\d+ > (\d+)\)/, '(at most $1)');
-}
-
-/** Takes `uniqueItems` away from the validator, whose check is quadratic, wherever it plainly applies. */
-function takeUniqueItems(schema: unknown): JsonCheck | undefined {
-  if (!isObject(schema)) return undefined;
-  const unique = schema.uniqueItems === true;
-  delete schema.uniqueItems;
-  const item = schema.prefixItems ? undefined : takeUniqueItems(schema.items);
-  const properties = Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
-    const check = takeUniqueItems(child);
-    return check ? [{ key, check }] : [];
-  });
-  if (!unique && !item && properties.length === 0) return undefined;
-  return (value, path, issues) => {
-    for (const { key, check } of properties) check(valueAt(value, [key]), childPath(path, key), issues);
-    if (!Array.isArray(value)) return;
-    if (unique && new Set(value.map(canonical)).size < value.length) issues.add(path, 'must not hold an item twice');
-    if (item) for (const [index, child] of value.entries()) item(child, childPath(path, index), issues);
-  };
-}
-
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, child: unknown) =>
-    isObject(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child,
-  );
 }

@@ -1,13 +1,7 @@
 import type { JsonSchema } from '../model/schema.js';
-import { isObject, isPointer, listOf, resolveRef } from './json.js';
+import { SCHEMA_MAPS, isObject, isPointer, listOf, resolveRef, walkSchema } from './json.js';
 
 const TYPES = new Set<unknown>(['string', 'number', 'integer', 'boolean', 'object', 'array', 'null']);
-const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
-const SUBSCHEMAS = new Set(
-  'items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else'.split(
-    ' ',
-  ),
-);
 
 type Expectation = readonly [holds: (value: unknown) => boolean, expected: string];
 
@@ -35,17 +29,6 @@ export function isPattern(source: unknown): boolean {
   }
 }
 
-/** Calls `visit` on each subschema, with the keys that lead to it. `visit` returns whether to go deeper. */
-function walk(schema: unknown, keys: string[], visit: (schema: unknown, keys: string[]) => boolean): void {
-  if (!visit(schema, keys) || !isObject(schema)) return;
-  for (const keyword in schema) {
-    const value = schema[keyword];
-    if (SCHEMA_MAPS.has(keyword) ? isObject(value) : SUBSCHEMAS.has(keyword) && Array.isArray(value)) {
-      for (const [key, child] of Object.entries(value as object)) walk(child, [...keys, keyword, key], visit);
-    } else if (SUBSCHEMAS.has(keyword) && value !== undefined) walk(value, [...keys, keyword], visit);
-  }
-}
-
 /** The slips in a hand-written schema that would break a validator, ours or a client's. */
 export function malformations(root: JsonSchema, name: string): string[] {
   try {
@@ -55,7 +38,7 @@ export function malformations(root: JsonSchema, name: string): string[] {
   }
   const faults: string[] = [];
   let rebased = false;
-  walk(root, [], (schema, keys) => {
+  walkSchema(root, (schema, keys) => {
     const fault = (text: string): number => faults.push(`${name}, at #/${keys.join('/')}: ${text}`);
     if (!isObject(schema)) {
       if (typeof schema !== 'boolean') fault("write a schema here, such as { type: 'string' }");
@@ -81,7 +64,7 @@ export function malformations(root: JsonSchema, name: string): string[] {
 export function headerFaults(root: JsonSchema, name: string): string[] {
   const faults: string[] = [];
   const taken = new Set<string>();
-  walk(root, [], (schema, keys) => {
+  walkSchema(root, (schema, keys) => {
     if (!isObject(schema) || !('x-mcp-header' in schema)) return true;
     const header = schema['x-mcp-header'];
     const member = [name, ...keys.filter((key, index) => key !== 'properties' || keys[index - 1] === key)].join('.');

@@ -52,3 +52,25 @@ export function valueAt(root: unknown, keys: readonly PropertyKey[]): unknown {
 export function resolveRef(ref: unknown, root: JsonSchema): unknown {
   return isPointer(ref) ? valueAt(root, pointerKeys(ref)) : undefined;
 }
+
+export const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+const SUBSCHEMAS = new Set(
+  'items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else'.split(
+    ' ',
+  ),
+);
+
+/** Calls `visit` on each subschema, with the keys that lead to it. `visit` returns whether to go deeper. */
+export function walkSchema(
+  schema: unknown,
+  visit: (schema: unknown, keys: string[]) => boolean,
+  keys: string[] = [],
+): void {
+  if (!visit(schema, keys) || !isObject(schema)) return;
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (SCHEMA_MAPS.has(keyword) ? isObject(value) : SUBSCHEMAS.has(keyword) && Array.isArray(value)) {
+      for (const [key, child] of Object.entries(value as object)) walkSchema(child, visit, [...keys, keyword, key]);
+    } else if (SUBSCHEMAS.has(keyword) && value !== undefined) walkSchema(value, visit, [...keys, keyword]);
+  }
+}

@@ -16,6 +16,8 @@ export class Outline {
   readonly closed: boolean;
   /** Nothing is said about properties or items. */
   readonly empty: boolean;
+  /** An array here must have distinct items. */
+  readonly unique: boolean;
   readonly #parts: JsonSchema[];
   readonly #root: JsonSchema;
   readonly #known: Map<unknown, Outline>;
@@ -29,6 +31,7 @@ export class Outline {
     this.#known = known;
     this.#parts = [...partsOf(schema, root, new Set())];
     this.types = typesOf(schema, root, []);
+    this.unique = this.#parts.some((part) => part.uniqueItems) && demandsUnique(schema, root, []);
     for (const part of this.#parts) {
       for (const name of listOf<string>(part.required)) this.declared.set(name, this.declared.get(name) ?? []);
       for (const [name, child] of Object.entries(part.properties ?? {})) {
@@ -103,6 +106,14 @@ function allowsExtras(schema: JsonSchema, root: JsonSchema): boolean {
         ![...partsOf(branch, root, new Set())].some((part) => part.properties),
     )
   );
+}
+
+function demandsUnique(schema: unknown, root: JsonSchema, within: unknown[]): boolean {
+  if (!isObject(schema) || within.includes(schema)) return false;
+  const inner = (part: unknown): boolean => demandsUnique(part, root, [...within, schema]);
+  const arrays = alternativesOf(schema).filter((branch) => typesOf(branch, root, [])?.has('array') ?? true);
+  const always = [resolveRef(schema.$ref, root), ...listOf(schema.allOf)];
+  return schema.uniqueItems === true || always.some(inner) || (arrays.length > 0 && arrays.every(inner));
 }
 
 /** The schema, and all that apply to the same value through it. */

@@ -1,6 +1,7 @@
 import { BootError } from '../model/errors.js';
 import type { JsonSchema, Shape } from '../model/schema.js';
 import { coerce, cut } from './coerce.js';
+import { flattenRoot } from './flatten.js';
 import { Issues } from './issues.js';
 import { jsonCheck } from './json-check.js';
 import { malformations } from './json-faults.js';
@@ -11,8 +12,11 @@ import { withoutUndeclared } from './undeclared.js';
 const COMPOSITION = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if', 'dependentSchemas', 'dependencies'];
 
 /** A JSON Schema as an input: published as written, and nothing is built until the first call. */
-export function rawInput(json: JsonSchema, reject: boolean, secret: boolean): Shape {
-  assertWellFormed(json);
+export function rawInput(written: JsonSchema, reject: boolean, secret: boolean): Shape {
+  assertWellFormed(written);
+  // Clients refuse a whole list of tools over one root that does not say that it is an object.
+  const implied = written.type === undefined && flattenRoot(written).properties !== undefined;
+  const json = implied ? { ...written, type: 'object' } : written;
   if (json.type !== 'object') {
     throw new BootError(["the root of an input schema must be an object: write { type: 'object', properties: { … } }"]);
   }

@@ -63,8 +63,6 @@ const PATTERNS: Record<string, string> = {
   isMongoId: `^(0[xXhH]|${HEX}{2})${HEX}{22}$`,
   isMilitaryTime: '^([01]\\d|2[0-3]):?[0-5]\\d$',
   isEthereumAddress: `^0[xX]${HEX}{40}$`,
-  isLowercase: '^[^A-Z]*$',
-  isUppercase: '^[^a-z]*$',
 };
 
 /** Patterns that hold only while the decorator is given no locale or options. */

@@ -1,0 +1,5 @@
+export enum Colour {
+  Red = 'red',
+  Green = 'green',
+}
+export type Id = string;
