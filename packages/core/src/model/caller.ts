@@ -10,8 +10,17 @@ export interface Caller {
   readonly expiresAt?: number;
 }
 
+const locals = new WeakSet<Caller>();
+
 export function localCaller(scopes: readonly string[] = []): Caller {
-  return { id: 'local', scopes };
+  const caller: Caller = Object.freeze({ id: 'local', scopes });
+  locals.add(caller);
+  return caller;
+}
+
+/** Whether this is the caller that stands for everyone, rather than a person whose id happens to be "local". */
+export function isLocal(caller: Caller): boolean {
+  return locals.has(caller);
 }
 
 /** What a session, cursor, parked call or task belongs to: it outlives a change of token or scopes. */
@@ -21,7 +30,7 @@ export function ownerOf(caller: Caller): string {
 
 /** Everything that a rule or a handler could tell two callers apart by. */
 export function fingerprintOf(caller: Caller): string {
-  return JSON.stringify(caller, (key, value: unknown) => {
+  return JSON.stringify(caller, (_key, value: unknown) => {
     if (value instanceof Set || value instanceof Map) return [...value];
     return typeof value === 'bigint' ? `${value}n` : value;
   });

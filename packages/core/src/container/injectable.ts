@@ -1,0 +1,91 @@
+// oxlint-disable-next-line import/no-unassigned-import -- it has to be there before any decorator runs.
+import 'reflect-metadata';
+import type { Key } from '../model/key.js';
+import type { Class } from '../model/schema.js';
+import type { ScopeName } from './binding.js';
+
+const SERVICE = 'tercet:service';
+const INJECT = 'tercet:inject';
+
+export const METADATA_FIX =
+  'Compile with experimentalDecorators and emitDecoratorMetadata (tsc, swc or the tercet CLI; tsx and esbuild emit none)';
+
+export const ERASED_TYPE = 'an interface, a union, an `import type`, or a class that is imported in a cycle';
+
+/** Injects this constructor parameter by a token or class, rather than by its type. */
+export function Inject(key: Key): ParameterDecorator {
+  return (target, _member, index) => {
+    const keys = (Reflect.getOwnMetadata(INJECT, target) as Map<number, Key> | undefined) ?? new Map<number, Key>();
+    Reflect.defineMetadata(INJECT, keys.set(index, key), target);
+  };
+}
+
+export function markService(target: object, options: { readonly scope?: ScopeName }): void {
+  Reflect.defineMetadata(SERVICE, options, target);
+}
+
+/** A class and its ancestors, nearest first. */
+export function lineage(target: object): Class[] {
+  const classes: Class[] = [];
+  for (let at = target; typeof at === 'function' && at !== Function.prototype; at = Object.getPrototypeOf(at)) {
+    classes.push(at as Class);
+  }
+  return classes;
+}
+
+/** The options of each `@Service` on a class and its ancestors, nearest first. */
+export function serviceOptions<T extends { readonly scope?: ScopeName }>(target: object): T[] {
+  return lineage(target).flatMap((at) => (Reflect.getOwnMetadata(SERVICE, at) as T | undefined) ?? []);
+}
+
+export function scopeOf(target: Class): ScopeName {
+  return serviceOptions(target).find((options) => options.scope)?.scope ?? 'singleton';
+}
+
+/** One thing that a binding needs, and how to name the place in a fault. */
+export interface Need {
+  readonly key: Key;
+  readonly where: string;
+}
+
+const PRIMITIVES: unknown[] = [String, Number, Boolean, BigInt, Symbol, Array, Function, Promise];
+
+export function constructorNeeds(target: Class, faults: string[]): Need[] {
+  // Metadata is read as the class's own, since a parent's parameter types say nothing of a child's constructor.
+  const owner = lineage(target).find(hasConstructor);
+  if (!owner) return [];
+  const types = Reflect.getOwnMetadata('design:paramtypes', owner) as unknown[] | undefined;
+  const injected = (Reflect.getOwnMetadata(INJECT, owner) as Map<number, Key> | undefined) ?? new Map<number, Key>();
+  const count = Math.max(types?.length ?? 0, owner.length, ...[...injected.keys()].map((index) => index + 1));
+  const needs: Need[] = [];
+  for (let index = 0; index < count; index++) {
+    const where = `${target.name}, constructor parameter ${index + 1}`;
+    const key = injected.has(index) ? injected.get(index) : types?.[index];
+    const unusable = !injected.has(index) && (key === undefined || key === Object || PRIMITIVES.includes(key));
+    // From here on the parameters have defaults, which serve where nothing can be injected.
+    if (unusable && index >= owner.length && [...injected.keys()].every((later) => later < index)) break;
+    if (unusable) faults.push(`${where}: ${explain(owner, types, key)}`);
+    else if (key) needs.push({ key: key as Key, where });
+    else faults.push(`${where}: the token given to @Inject is undefined. Look for a cycle of imports.`);
+  }
+  return needs;
+}
+
+function hasConstructor(target: Class): boolean {
+  return (
+    target.length > 0 ||
+    Reflect.hasOwnMetadata('design:paramtypes', target) ||
+    /[{};\s]constructor\s*\(/.test(Function.prototype.toString.call(target))
+  );
+}
+
+function explain(owner: Class, types: unknown[] | undefined, type: unknown): string {
+  if (PRIMITIVES.includes(type)) {
+    return `a ${(type as Class).name} cannot be injected by its type. Add @Inject(token), and bind the token in providers.`;
+  }
+  if (types)
+    return `its type is ${ERASED_TYPE}, so it is gone at run time. Import a class as a value, or add @Inject(token).`;
+  return Reflect.hasOwnMetadata(SERVICE, owner)
+    ? `decorator metadata is missing. ${METADATA_FIX}, or add @Inject(TheClass).`
+    : `its type is not recorded, as ${owner.name} has no decorator. Add @Service() to the class that has the constructor, or list an instance.`;
+}

@@ -1,0 +1,212 @@
+import type { Backend } from '../model/backend.js';
+import type { Caller } from '../model/caller.js';
+import { labelOf } from '../model/capability.js';
+import type { Result } from '../model/content.js';
+import type { Context } from '../model/context.js';
+import { type Outcome, Refusal, UserError } from '../model/errors.js';
+import type { Limits } from '../model/limits.js';
+import type { CallRecord } from '../model/middleware.js';
+import { Quota } from '../model/quota.js';
+import type { MaybePromise } from '../model/schema.js';
+import type { Application } from '../registry/application.js';
+import type { Entry } from '../registry/entry.js';
+import { ResourceCache } from './cache.js';
+import { Execution } from './execution.js';
+import { readResource, serve } from './pipeline.js';
+import { type CallRequest, NO_PEER, type Origin } from './request.js';
+import { Run } from './run.js';
+
+/** Stands in for an error that is not the caller's to see. */
+export class Masked extends UserError {
+  constructor(id: string) {
+    super(`Internal error. The server's log has the details, under the id ${id}.`);
+  }
+}
+
+export interface Started<T = Result> {
+  readonly execution: Execution;
+  /** It rejects with a `UserError` alone. It settles at once if the run is aborted, though the handler may go on. */
+  readonly result: Promise<T>;
+}
+
+/** Starts the user's code for requests, and keeps count of it: limits, masking, the audit record, and draining. */
+export class Dispatcher {
+  /** The version that new requests get. */
+  app!: Application;
+  readonly cache: ResourceCache;
+  readonly parking: { readonly quota: Quota; readonly parkedMs: number; closing: boolean };
+  /** Broadcasts under way. A call answers after those, so that its client finds no stale value on another replica. */
+  broadcasts: Promise<unknown> | undefined;
+  readonly #calls: Quota;
+  /** Runs whose code has not settled, and `onCall`s that have not. */
+  readonly #busy = new Set<Run | Promise<unknown>>();
+  readonly #waiters = new Set<() => void>();
+
+  constructor(
+    readonly limits: Limits,
+    readonly backend: Backend,
+  ) {
+    this.cache = new ResourceCache(limits.cacheBytes);
+    this.parking = { quota: new Quota(limits, 'parked'), parkedMs: limits.parkedMs, closing: false };
+    this.#calls = new Quota(limits, 'calls');
+  }
+
+  call(request: CallRequest): Started {
+    const found = this.app.catalog.find(request.kind, request.name);
+    const timeoutMs = found?.entry.capability.timeoutMs ?? (request.task ? this.limits.taskMs : this.limits.callMs);
+    return this.#start(request, timeoutMs, found?.entry, (run) => serve(run, request, found), request);
+  }
+
+  /** Runs code of a capability other than its handler, such as `list` or `complete`. */
+  aside<T>(origin: Origin, entry: Entry, work: (self: unknown, ctx: Context) => MaybePromise<T>): Promise<T> {
+    const { capability } = entry;
+    return this.#start(origin, capability.timeoutMs ?? this.limits.callMs, entry, (run) => {
+      const ctx = run.contextFor(capability);
+      return run.scoped(capability, ctx, (self) => work(self, ctx));
+    }).result;
+  }
+
+  /** Whether this caller can read this URI now. For a template's instance, only its handler knows. */
+  async readable(caller: Caller, uri: string): Promise<boolean> {
+    const entry = this.app.view.find(caller, 'resource', uri)?.entry;
+    if (!entry || (!entry.template && entry.capability.use.length === 0)) return entry !== undefined;
+    const probe = (run: Run): Promise<Result> => readResource(Object.assign(run, { probe: true }), uri);
+    const { result } = this.#start(
+      { caller, peer: NO_PEER },
+      entry.capability.timeoutMs ?? this.limits.callMs,
+      entry,
+      probe,
+    );
+    return result.then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Ends the calls that wait for a person, who would answer a server that is gone. */
+  stopParking(): void {
+    this.parking.closing = true;
+    this.cancel((execution) => execution.waiting > 0);
+  }
+
+  cancel(which: (execution: Execution) => boolean = () => true): void {
+    for (const run of this.#busy) {
+      if (run instanceof Run && which(run.execution)) run.execution.cancel('The server is shutting down.');
+    }
+  }
+
+  /** Resolves once no code is running, of one version of the application or of any. */
+  idle(app?: Application): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        for (const run of this.#busy) if (!app || (run instanceof Run && run.app === app)) return;
+        this.#waiters.delete(check);
+        resolve();
+      };
+      this.#waiters.add(check);
+      check();
+    });
+  }
+
+  #start<T>(
+    origin: Origin,
+    timeoutMs: number,
+    entry: Entry | undefined,
+    work: (run: Run) => Promise<T>,
+    request?: CallRequest,
+  ): Started<T> {
+    let resolve!: (value: T) => void;
+    let reject!: (error: UserError) => void;
+    const result = new Promise<T>((yes, no) => ((resolve = yes), (reject = no)));
+    let release: (() => void) | undefined;
+
+    const end = (outcome: Outcome, error?: unknown): void => {
+      execution.end();
+      release?.();
+      if (request) this.#record(run, request, entry, outcome, error);
+    };
+    const fail = (error: unknown): void => {
+      const expected = error instanceof UserError;
+      // After an abort, handlers throw whatever their libraries make of the signal.
+      if (!expected && !execution.aborted)
+        run.log.error('A call failed', { capability: entry && labelOf(entry.capability), error });
+      if (execution.ended) return;
+      end(error instanceof Refusal ? error.outcome : 'error', error);
+      reject(expected ? error : new Masked(execution.id));
+    };
+    const execution = new Execution(origin, fail);
+    const run = new Run(this, this.app, execution);
+
+    const perform = async (): Promise<void> => {
+      try {
+        // A probe is the server's own work, and a refusal would lose a notification.
+        if (origin.peer !== NO_PEER) release = this.#calls.take(origin.caller);
+        execution.limitTo(timeoutMs);
+        const value = await work(run);
+        if (this.broadcasts) await this.broadcasts;
+        if (execution.ended) return;
+        const { resultType, isError } = (value ?? {}) as Result;
+        // A task's own run is what gets recorded.
+        if (resultType === 'task') request = undefined;
+        end(isError === true ? 'error' : 'ok');
+        resolve(value);
+      } catch (error) {
+        if (this.broadcasts) await this.broadcasts;
+        fail(error);
+      } finally {
+        this.#done(run);
+      }
+    };
+    this.#busy.add(run);
+    void perform();
+    return { execution, result };
+  }
+
+  #record(
+    run: Run,
+    { kind, name, input }: CallRequest,
+    entry: Entry | undefined,
+    outcome: Outcome,
+    error: unknown,
+  ): void {
+    const { app, execution } = run;
+    const level = outcome === 'ok' ? 'debug' : 'info';
+    if (app.observers.size === 0 && !app.log.enabled(level)) return;
+    const { caller } = execution;
+    const capability = entry?.capability;
+    const durationMs = Math.round((performance.now() - execution.started) * 1000) / 1000;
+    // The declared name, as what was asked for may be a URI with arguments in it.
+    run.log[level]('Call', {
+      kind,
+      name: capability?.name,
+      caller: caller.id,
+      tenant: caller.tenant,
+      outcome,
+      durationMs,
+    });
+    const record: CallRecord = {
+      requestId: execution.id,
+      kind,
+      name,
+      capability,
+      caller,
+      input,
+      outcome,
+      error,
+      durationMs,
+    };
+    for (const observer of app.observers) {
+      const observing: Promise<unknown> = (async () => observer.onCall(record))()
+        .catch((thrown: unknown) =>
+          run.log.error('onCall failed', { service: observer.constructor.name, error: thrown }),
+        )
+        .finally(() => this.#done(observing));
+      this.#busy.add(observing);
+    }
+  }
+
+  #done(work: Run | Promise<unknown>): void {
+    this.#busy.delete(work);
+    for (const check of this.#waiters) check();
+  }
+}

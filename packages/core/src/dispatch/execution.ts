@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import type { Caller } from '../model/caller.js';
+import { Refusal } from '../model/errors.js';
+import { after } from '../model/limits.js';
+import type { Origin, Peer } from './request.js';
+
+/** The lifetime of one piece of work: its clock, and its end if that comes early. */
+export class Execution {
+  /** A resumed call is the latest credentials'. */
+  caller: Caller;
+  readonly peer: Peer;
+  readonly meta: Origin['meta'];
+  readonly started = performance.now();
+  /** Why it was ended early. */
+  aborted: Refusal | undefined;
+  /** How many questions it has put to the client. */
+  asked = 0;
+  /** How many of them are open. */
+  waiting = 0;
+  #listeners: Set<() => void> | undefined;
+  readonly #onAbort: (reason: Refusal) => void;
+  #id: string | undefined;
+  #controller: AbortController | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #limitMs = Infinity;
+  #leftMs = Infinity;
+  #runningSince = 0;
+  #ended = false;
+
+  constructor({ caller, peer, meta }: Origin, onAbort: (reason: Refusal) => void) {
+    this.caller = caller;
+    this.peer = peer;
+    this.meta = meta;
+    this.#onAbort = onAbort;
+  }
+
+  get id(): string {
+    return (this.#id ??= randomUUID());
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Made on demand, as most handlers never look. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.aborted) this.#controller.abort(this.aborted);
+    return this.#controller.signal;
+  }
+
+  limitTo(ms: number): void {
+    this.#limitMs = this.#leftMs = ms;
+    this.#runClock();
+  }
+
+  /** Stops the clock until the function that it returns is called. */
+  wait(): () => void {
+    this.asked++;
+    if (this.waiting++ === 0) {
+      clearTimeout(this.#timer);
+      this.#leftMs -= performance.now() - this.#runningSince;
+    }
+    this.#interrupt();
+    return () => {
+      if (--this.waiting === 0 && !this.#ended) this.#runClock();
+    };
+  }
+
+  /** Calls `listener` when it asks a question or ends. Returns the function that stops that. */
+  onInterruption(listener: () => void): () => void {
+    const listeners = (this.#listeners ??= new Set());
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  }
+
+  abort(reason: Refusal): void {
+    if (this.#ended) return;
+    this.aborted = reason;
+    this.#onAbort(reason);
+    this.#controller?.abort(reason);
+  }
+
+  cancel(message = 'The call was cancelled.'): void {
+    if (!this.#ended) this.abort(new Refusal('cancelled', message));
+  }
+
+  throwIfAborted(): void {
+    if (this.aborted) throw this.aborted;
+  }
+
+  end(): void {
+    this.#ended = true;
+    clearTimeout(this.#timer);
+    this.#interrupt();
+  }
+
+  #interrupt(): void {
+    if (this.#listeners) for (const listener of this.#listeners) listener();
+  }
+
+  #runClock(): void {
+    this.#runningSince = performance.now();
+    // Node keeps one timer list for each duration, so whole numbers keep calls in the same list.
+    this.#timer = after(Math.ceil(this.#leftMs), () => {
+      this.abort(
+        new Refusal('timeout', `The call timed out after ${this.#limitMs} ms. It may have had effects already.`),
+      );
+    });
+  }
+}

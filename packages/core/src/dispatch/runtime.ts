@@ -1,0 +1,106 @@
+import type { Backend, Signal } from '../model/backend.js';
+import type { Limits } from '../model/limits.js';
+import type { Log } from '../model/log.js';
+import type { Application, ApplicationEvents } from '../registry/application.js';
+import { Audience, type AudienceSignal } from '../registry/audience.js';
+import { Dispatcher } from './dispatcher.js';
+
+type ChangeSignal =
+  | { readonly type: 'updated'; readonly uri: string }
+  | { readonly type: 'reload'; readonly index: number }
+  | AudienceSignal;
+
+type Of<Type> = Extract<ChangeSignal, { type: Type }>;
+
+export type SignalHandler<S extends Signal> = (
+  message: S,
+  signal: AbortSignal,
+  emit: (event: unknown) => void,
+) => unknown;
+
+/** What a server is without its protocol: it carries each change to the cache, the listeners and the other replicas. */
+export class Runtime {
+  readonly dispatcher: Dispatcher;
+  readonly audience: Audience;
+  readonly #handlers = new Map<string, SignalHandler<never>>();
+
+  constructor(
+    readonly limits: Limits,
+    readonly backend: Backend,
+    readonly log: Log,
+  ) {
+    const dispatcher = (this.dispatcher = new Dispatcher(limits, backend));
+    const audience = (this.audience = new Audience(
+      {
+        lists: (caller, entry) => dispatcher.app.view.lists(caller, entry),
+        readable: (caller, uri) => dispatcher.readable(caller, uri),
+      },
+      backend,
+      limits,
+    ));
+    this.on<Of<'updated'>>('updated', ({ uri }) => this.#updated(uri));
+    this.on<Of<'reload'>>('reload', ({ index }) => this.app.reload(index));
+    this.on<Of<'burst'>>('burst', ({ replica, id }) => audience.followBurst(replica, id));
+    this.on<Of<'concerned'>>('concerned', ({ id, callers }) => audience.concerned(id, callers));
+  }
+
+  get app(): Application {
+    return this.dispatcher.app;
+  }
+
+  /** Serves this version of the application from now on. */
+  install(app: Application): void {
+    const previous = this.dispatcher.app as Application | undefined;
+    this.dispatcher.app = app;
+    app.events = this.#events;
+    if (!previous) return;
+    previous.events = undefined;
+    this.#events.replaced(previous.catalog.all(), app.catalog.all());
+  }
+
+  /** Says what to do with other replicas' messages of one type. */
+  on<S extends Signal>(type: S['type'], handler: SignalHandler<S>): void {
+    this.#handlers.set(type, handler);
+  }
+
+  async handle(message: Signal, signal: AbortSignal, emit: (event: unknown) => void): Promise<unknown> {
+    return this.#handlers.get(message.type)?.(message as never, signal, emit);
+  }
+
+  /** Tells the other replicas. Calls that end meanwhile answer after it. */
+  broadcast<S extends Signal>(message: S): Promise<void> {
+    if (!this.backend.sessions) return Promise.resolve();
+    const { dispatcher } = this;
+    const sent = Promise.all([dispatcher.broadcasts, this.backend.broadcast(message)]).then(() => {
+      if (dispatcher.broadcasts === sent) dispatcher.broadcasts = undefined;
+    });
+    return (dispatcher.broadcasts = sent);
+  }
+
+  /** Broadcasts may have been lost, so nothing that depends on them can be trusted. */
+  resync(): void {
+    this.dispatcher.cache.clear();
+    this.app.reload();
+    this.audience.resync();
+  }
+
+  #updated(uri: string): void {
+    this.dispatcher.cache.drop(uri);
+    // Not from inside the handler that said so, which may have more to write.
+    setImmediate(() => this.audience.updated(uri));
+  }
+
+  readonly #events: ApplicationEvents = {
+    replaced: (old, entries) => {
+      const staying = new Set(entries);
+      this.dispatcher.cache.dropAllOf(old.filter((entry) => !staying.has(entry)));
+      this.audience.replaced(old, entries);
+    },
+    updated: (uri) => {
+      this.#updated(uri);
+      void this.broadcast<ChangeSignal>({ type: 'updated', uri });
+    },
+    listChanged: (template) => this.audience.listChanged(template),
+    reloading: (index) => this.broadcast<ChangeSignal>({ type: 'reload', index }),
+  };
+}

@@ -1,0 +1,62 @@
+import type { Block } from './content.js';
+
+/** A request from server to client, in the protocol's form. */
+export interface Question {
+  readonly method: 'elicitation/create' | 'sampling/createMessage' | 'roots/list';
+  readonly params?: Readonly<Record<string, unknown>>;
+}
+
+export interface QuestionOptions {
+  /** Names the question on the wire, so that a client can send its answer up front. */
+  readonly key?: string;
+}
+
+export interface SampleMessage {
+  readonly role: 'user' | 'assistant';
+  readonly content: object;
+}
+
+/** What to ask the client's model. Other fields of the protocol's `sampling/createMessage` pass through. */
+export interface SampleRequest {
+  readonly messages: readonly SampleMessage[];
+  /** Default: 1,000. */
+  readonly maxTokens?: number;
+  readonly systemPrompt?: string;
+  readonly temperature?: number;
+  readonly [field: string]: unknown;
+}
+
+/** The answer of the client's model. */
+export interface Sample {
+  readonly role: 'user' | 'assistant';
+  readonly content: Block | Block[];
+  /** The text of `content`. */
+  readonly text: string;
+  readonly model: string;
+  readonly stopReason?: string;
+}
+
+/** A folder or file that the client offers to work in. */
+export interface Root {
+  readonly uri: string;
+  readonly name?: string;
+}
+
+export interface ClientCapabilities {
+  readonly elicitation?: { readonly form?: object; readonly url?: object };
+  readonly sampling?: { readonly tools?: object };
+  readonly roots?: object;
+  readonly extensions?: Readonly<Record<string, unknown>>;
+}
+
+/** The capability that a client needs for this question and lacks, if any. */
+export function lacking({ method, params }: Question, has: ClientCapabilities): Record<string, object> | undefined {
+  if (method === 'roots/list') return has.roots ? undefined : { roots: {} };
+  if (method === 'sampling/createMessage') {
+    if (params?.tools ?? params?.toolChoice) return has.sampling?.tools ? undefined : { sampling: { tools: {} } };
+    return has.sampling ? undefined : { sampling: {} };
+  }
+  if (params?.mode === 'url') return has.elicitation?.url ? undefined : { elicitation: { url: {} } };
+  // An empty `elicitation` means forms, as it did before there were modes.
+  return has.elicitation && (has.elicitation.form ?? !has.elicitation.url) ? undefined : { elicitation: { form: {} } };
+}

@@ -1,0 +1,47 @@
+import { type Caller, isLocal, ownerOf } from './caller.js';
+import { Refusal } from './errors.js';
+import type { Limits } from './limits.js';
+
+type Counted = 'calls' | 'parked' | 'sessions' | 'streams' | 'subscriptions' | 'tasks';
+
+/** Counts one kind of thing against its limit, and against the share of it that one caller may hold. */
+export class Quota {
+  readonly #held = new Map<string, number>();
+  readonly #name: Counted;
+  readonly #limit: number;
+  readonly #share: number;
+  #total = 0;
+
+  constructor(limits: Limits, name: Counted) {
+    this.#name = name;
+    this.#limit = limits[name];
+    this.#share = Math.ceil(this.#limit * limits.callerShare);
+  }
+
+  hasRoom(caller: Caller): boolean {
+    return this.#total < this.#limit && (isLocal(caller) || (this.#held.get(ownerOf(caller)) ?? 0) < this.#share);
+  }
+
+  /** Takes one, or throws a refusal. The function that it returns gives it back, once. */
+  take(caller: Caller): () => void {
+    if (!this.hasRoom(caller)) {
+      const whose = this.#total < this.#limit ? `Your share of limits.${this.#name}` : `limits.${this.#name}`;
+      throw new Refusal('limited', `${whose} is used up. Try again later.`);
+    }
+    const owner = isLocal(caller) ? undefined : ownerOf(caller);
+    let held = true;
+    this.#count(owner, 1);
+    return () => {
+      if (held) this.#count(owner, -1);
+      held = false;
+    };
+  }
+
+  #count(owner: string | undefined, change: number): void {
+    this.#total += change;
+    if (owner === undefined) return;
+    const count = (this.#held.get(owner) ?? 0) + change;
+    if (count > 0) this.#held.set(owner, count);
+    else this.#held.delete(owner);
+  }
+}

@@ -1,0 +1,97 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Body, Exchange } from './exchange.js';
+
+/** How long a client may leave a finished response unread. */
+const STALL_MS = 60_000;
+
+/** What Express and its body parsers add. */
+type HostRequest = IncomingMessage & { originalUrl?: string; body?: unknown };
+
+export class NodeExchange extends Exchange {
+  readonly method: string;
+  readonly path: string;
+  readonly #request: HostRequest;
+  readonly #response: ServerResponse;
+  readonly #parsed: unknown;
+
+  constructor(request: HostRequest, response: ServerResponse, parsed: unknown) {
+    super();
+    this.#request = request;
+    this.#response = response;
+    this.#parsed = parsed;
+    this.method = request.method!;
+    this.path = (request.originalUrl ?? request.url!).split('?', 1)[0]!;
+    if (response.destroyed) this.didClose();
+    else response.on('close', () => this.didClose());
+  }
+
+  get backlog(): number {
+    return this.#response.writableLength;
+  }
+
+  header(name: string): string | undefined {
+    const { headers } = this.#request;
+    return (headers[name] ?? (name === 'host' ? headers[':authority'] : undefined)) as string | undefined;
+  }
+
+  request(): Request {
+    const { socket, headers, originalUrl, url } = this.#request;
+    const fields = Object.entries(headers).filter(([name]) => !name.startsWith(':'));
+    return new Request(`${'encrypted' in socket ? 'https' : 'http'}://${this.header('host')}${originalUrl ?? url}`, {
+      method: this.method,
+      headers: fields.map(([name, value]) => [name, String(value)]),
+    });
+  }
+
+  body(maxBytes: number): Promise<Body> {
+    const request = this.#request;
+    if (Number(request.headers['content-length']) > maxBytes) return Promise.resolve(undefined);
+    if (this.#parsed !== undefined || request.readableEnded) {
+      const parsed = this.#parsed ?? request.body ?? '';
+      return Promise.resolve(
+        typeof parsed === 'string' || Buffer.isBuffer(parsed) ? { bytes: Buffer.from(parsed) } : { parsed },
+      );
+    }
+    return new Promise((resolve) => {
+      let chunks: Buffer[] = [];
+      let length = 0;
+      // The rest of a body that is too large is read and dropped, or the client would see a reset and not our answer.
+      request.on('data', (chunk: Buffer) => {
+        length += chunk.length;
+        if (length <= maxBytes) return void chunks.push(chunk);
+        chunks = [];
+        resolve(undefined);
+      });
+      request.on('end', () => resolve({ bytes: chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks) }));
+    });
+  }
+
+  respond(status: number, json?: string): void {
+    if (this.#response.headersSent) return this.end();
+    if (json !== undefined) this.headers['content-type'] = 'application/json';
+    if (status !== 204) this.headers['content-length'] = json === undefined ? 0 : Buffer.byteLength(json);
+    this.#response.writeHead(status, this.headers).end(json);
+    this.#watchStall();
+  }
+
+  open(): void {
+    this.#response.writeHead(200, this.headers).flushHeaders();
+  }
+
+  write(chunk: string | Uint8Array): void {
+    if (!this.#response.writableEnded) this.#response.write(chunk);
+  }
+
+  end(): void {
+    this.#response.end();
+    this.#watchStall();
+  }
+
+  destroy(): void {
+    this.#response.destroy();
+  }
+
+  #watchStall(): void {
+    if (this.backlog > this.#response.writableHighWaterMark) this.#response.setTimeout(STALL_MS, () => this.destroy());
+  }
+}

@@ -1,0 +1,89 @@
+import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { isDroppable } from '../message.js';
+import type { Exchange } from './exchange.js';
+
+/** Proxies and clients give up on a response that is silent for long. */
+const KEEP_ALIVE_MS = 15_000;
+
+/** The messages that answer one HTTP request: plain JSON if they are responses alone and come soon, else an event stream. */
+export class Reply {
+  streaming = false;
+  readonly #exchange: Exchange;
+  readonly #backlogBytes: number;
+  readonly #isBatch: boolean;
+  readonly #keepAlive: NodeJS.Timeout;
+  #awaited: number;
+  #held: string[] = [];
+
+  /** `awaited` is the number of responses that complete it. A notification stream awaits `Infinity`. */
+  constructor(exchange: Exchange, backlogBytes: number, awaited: number, isBatch = false) {
+    this.#exchange = exchange;
+    this.#backlogBytes = backlogBytes;
+    this.#awaited = awaited;
+    this.#isBatch = isBatch;
+    this.#keepAlive = setInterval(() => this.#mayStream && this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
+    exchange.onClose(() => clearInterval(this.#keepAlive));
+  }
+
+  get complete(): boolean {
+    return this.#awaited === 0;
+  }
+
+  get #mayStream(): boolean {
+    return this.streaming || /text\/event-stream|\*\/\*/.test(this.#exchange.header('accept') ?? '*/*');
+  }
+
+  /** Gives `false` if the message cannot reach the client. */
+  send(message: JSONRPCMessage): boolean {
+    if (this.#exchange.closed || this.complete) return false;
+    if ('method' in message) {
+      if (!this.#mayStream || (isDroppable(message) && this.#exchange.backlog > this.#backlogBytes)) return false;
+      this.write(frame(JSON.stringify(message)));
+      return true;
+    }
+    if (this.streaming) this.write(frame(JSON.stringify(message)));
+    else this.#held.push(JSON.stringify(message));
+    this.settle();
+    return true;
+  }
+
+  /** One response has been sent, or will never be. */
+  settle(): void {
+    if (--this.#awaited === 0) this.end();
+  }
+
+  write(chunk: string | Uint8Array): void {
+    if (this.#exchange.closed) return;
+    this.open();
+    // A call's stream is bounded by what it drops. A notification stream has no end, so its reader has to keep up.
+    if (this.#awaited === Infinity && this.#exchange.backlog > this.#backlogBytes) this.#exchange.destroy();
+    else this.#exchange.write(chunk);
+  }
+
+  open(): void {
+    if (this.streaming) return;
+    this.streaming = true;
+    const headers = {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    };
+    Object.assign(this.#exchange.headers, headers);
+    this.#exchange.open();
+    for (const json of this.#held) this.#exchange.write(frame(json));
+  }
+
+  end(): void {
+    this.#awaited = 0;
+    clearInterval(this.#keepAlive);
+    if (this.#exchange.closed) return;
+    if (!this.streaming && this.#held.length > 0)
+      return this.#exchange.respond(200, this.#isBatch ? `[${this.#held.join()}]` : this.#held[0]);
+    this.open();
+    this.#exchange.end();
+  }
+}
+
+function frame(json: string): string {
+  return `event: message\ndata: ${json}\n\n`;
+}

@@ -1,0 +1,40 @@
+import type { JSONRPCRequest } from '@modelcontextprotocol/server';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
+import type { Watcher } from '../registry/watcher.js';
+
+const CHECKS_AT_ONCE = 16;
+
+export const LISTEN = 'subscriptions/listen';
+
+function filterOf(request: JSONRPCRequest): { resourceSubscriptions?: unknown } | undefined {
+  return request.params?.notifications as { resourceSubscriptions?: unknown } | undefined;
+}
+
+export function urisOf(request: JSONRPCRequest): string[] {
+  const uris = filterOf(request)?.resourceSubscriptions;
+  return Array.isArray(uris) && uris.every((uri) => typeof uri === 'string') ? [...new Set(uris)] : [];
+}
+
+/**
+ * The SDK's `subscriptions/listen` knows no caller. This subscribes the watcher to the URIs that its caller can read,
+ * and gives the request without the others, so that the acknowledgement says what holds. It throws past the quota.
+ */
+export async function admitListen(
+  request: JSONRPCRequest,
+  watcher: Watcher,
+  dispatcher: Dispatcher,
+): Promise<JSONRPCRequest> {
+  const uris = urisOf(request);
+  if (uris.length === 0) return request;
+  for (const uri of uris) watcher.subscribe(uri);
+  const refused = new Set<string>();
+  for (let start = 0; start < uris.length; start += CHECKS_AT_ONCE) {
+    const checks = uris.slice(start, start + CHECKS_AT_ONCE).map(async (uri) => {
+      if (!(await dispatcher.readable(watcher.caller, uri))) refused.add(uri);
+    });
+    await Promise.all(checks);
+  }
+  for (const uri of refused) watcher.unsubscribe(uri);
+  const notifications = { ...filterOf(request), resourceSubscriptions: uris.filter((uri) => !refused.has(uri)) };
+  return { ...request, params: { ...request.params, notifications } };
+}

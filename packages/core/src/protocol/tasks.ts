@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
+import type { TaskStore } from '@modelcontextprotocol/server/ext/tasks';
+import { Masked } from '../dispatch/dispatcher.js';
+import type { CallRequest, Progress } from '../dispatch/request.js';
+import type { Runtime } from '../dispatch/runtime.js';
+import type { TaskHandle, TaskJob } from '../model/backend.js';
+import { type Caller, ownerOf } from '../model/caller.js';
+import type { Result } from '../model/content.js';
+import { INVALID_PARAMS } from '../model/errors.js';
+import { after } from '../model/limits.js';
+import { Quota } from '../model/quota.js';
+import type { Entry } from '../registry/entry.js';
+import { Conversation } from './conversation.js';
+import { errorObject, failedResult } from './failure.js';
+import { answers } from './peer.js';
+
+const POLL_INTERVAL_MS = 1000;
+
+function statusOf({ progress, total, message }: Progress): string {
+  const count = total === undefined ? String(progress) : `${progress}/${total}`;
+  return message ? `${message} (${count})` : count;
+}
+
+/** The tasks extension, on the backend's queue. */
+export class Tasks {
+  readonly #runtime: Runtime;
+  readonly #quota: Quota;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#quota = new Quota(runtime.limits, 'tasks');
+  }
+
+  async create(
+    { peer, input }: CallRequest,
+    caller: Caller,
+    { capability }: Entry,
+    prepared: object | undefined,
+  ): Promise<Result> {
+    const { backend, limits } = this.#runtime;
+    const ttlMs = Math.min(Math.ceil(limits.taskMs + (capability.timeoutMs ?? 0)), 2 ** 31 - 1);
+    const release = this.#quota.take(caller);
+    try {
+      const task = await backend.tasks.create({
+        // The id names the tool, so that its rule can be checked again at each request.
+        taskId: `${randomUUID()}.${capability.name}`,
+        owner: ownerOf(caller),
+        ttlMs,
+        pollIntervalMs: POLL_INTERVAL_MS,
+        idempotent: capability.idempotent === true,
+        tool: capability.name,
+        input,
+        prepared,
+        caller,
+        client: peer.info,
+      });
+      after(ttlMs, release).unref();
+      return { resultType: 'task', ...task };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  async run(job: TaskJob, handle: TaskHandle): Promise<void> {
+    const report = (error: unknown): void =>
+      this.#runtime.log.warn('A task could not be updated', { taskId: job.taskId, error });
+    const conversation = new Conversation(
+      { info: job.client },
+      { progress: (update) => void handle.status(statusOf(update)).catch(report), log() {} },
+    );
+    const { execution, result } = this.#runtime.dispatcher.call({
+      kind: 'tool',
+      name: job.tool,
+      input: job.input as CallRequest['input'],
+      caller: job.caller,
+      peer: conversation,
+      task: { prepared: job.prepared },
+    });
+    const cancel = (): void => execution.cancel('The task was cancelled, or has expired.');
+    handle.signal.addEventListener('abort', cancel);
+    if (handle.signal.aborted) cancel();
+    askInRounds(conversation, handle, cancel);
+    try {
+      // A fault of the server fails the task. The tool's own error is a result, as it is in an ordinary call.
+      const settled = await result.catch((error: unknown) => {
+        if (error instanceof Masked || execution.aborted) throw error;
+        return failedResult(error, 'tool', '2026');
+      });
+      await handle.complete(settled).catch(report);
+    } catch (error) {
+      await handle.fail(errorObject(error)).catch(report);
+    }
+  }
+
+  /** The `tasks/*` methods, for one caller. */
+  async extensionFor(caller: Caller): Promise<ServerExtension> {
+    const { TasksExtension } = await import('@modelcontextprotocol/server/ext/tasks');
+    const { backend, log } = this.#runtime;
+    const owner = ownerOf(caller);
+    const guarded = async <T>(taskId: string, action: () => Promise<T>): Promise<T | undefined> => {
+      const { catalog, view } = this.#runtime.app;
+      const entry = catalog.find('tool', taskId.slice(taskId.indexOf('.') + 1))?.entry;
+      if (entry && !view.allows(caller, entry)) return undefined;
+      return action().catch((error: unknown) => {
+        if (error instanceof ProtocolError) throw error;
+        const requestId = randomUUID();
+        log.error('The task queue failed', { requestId, error });
+        throw new Masked(requestId);
+      });
+    };
+    const store = {
+      get: (taskId: string) => guarded(taskId, () => backend.tasks.get(taskId, owner)),
+      cancel: (taskId: string) => guarded(taskId, () => backend.tasks.cancel(taskId, owner)),
+      update: (taskId: string, given: Record<string, unknown>) =>
+        guarded(taskId, async () => {
+          const open = Object.entries((await backend.tasks.get(taskId, owner))?.inputRequests ?? {}).filter(([key]) =>
+            Object.hasOwn(given, key),
+          );
+          const [bad] = open.find(([key, question]) => !answers(question, given[key])) ?? [];
+          if (bad !== undefined)
+            throw new ProtocolError(INVALID_PARAMS, `inputResponses["${bad}"] does not answer its request`);
+          return backend.tasks.update(taskId, owner, Object.fromEntries(open.map(([key]) => [key, given[key]])));
+        }),
+    };
+    return new TasksExtension(store as unknown as TaskStore);
+  }
+}
+
+/** A task takes one round of questions at a time, and no key twice. */
+function askInRounds(conversation: Conversation, handle: TaskHandle, onFailure: () => void): void {
+  const used = new Set<string>();
+  const round = (): void => {
+    conversation.onRound = undefined;
+    const asked = Object.entries(conversation.questions).map(([key, question]) => {
+      let wire = key;
+      for (let copy = 2; used.has(wire); copy++) wire = `${key}_${copy}`;
+      used.add(wire);
+      return { key, wire, question };
+    });
+    handle.requireInput(Object.fromEntries(asked.map(({ wire, question }) => [wire, question]))).then((given) => {
+      conversation.onRound = round;
+      conversation.answer(Object.fromEntries(asked.map(({ key, wire }) => [key, given[wire]])));
+    }, onFailure);
+  };
+  conversation.onRound = round;
+}

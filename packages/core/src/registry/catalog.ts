@@ -1,0 +1,139 @@
+import { type Kind, labelOf } from '../model/capability.js';
+import { prefixUri } from '../model/mounting.js';
+import { normalizeUri } from '../model/uri-template.js';
+import type { Entry, ListName } from './entry.js';
+import { TemplateIndex, type Variables } from './template-index.js';
+
+/** What a name or URI leads to. */
+export interface Found {
+  readonly entry: Entry;
+  readonly variables?: Variables;
+}
+
+/** What there was under one key, and what there is now. */
+export interface Change {
+  readonly before: Entry | undefined;
+  readonly after: Entry | undefined;
+}
+
+/** What the order of the lists and the cursors go by. */
+export function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Templates that differ only in their variables' names match the same URIs, so they cannot both be there. */
+function identityOf({ template, key }: Entry): string {
+  return template
+    ? key.replace(
+        /\{([+#./]?)([^}?&;]*)\}/g,
+        (_all, operator: string, names: string) => `{${operator}${names.replace(/[^,*]+/g, '')}}`,
+      )
+    : key;
+}
+
+/** Everything that exists, whoever may see it. */
+export class Catalog {
+  readonly #lists: Record<ListName, Map<string, Entry>> = {
+    tools: new Map(),
+    prompts: new Map(),
+    resources: new Map(),
+    resourceTemplates: new Map(),
+  };
+  readonly #mountPaths = new Set<string>();
+  #sorted: Partial<Record<ListName, readonly Entry[]>> = {};
+  #templates: TemplateIndex | undefined;
+  #hasTasks = false;
+
+  /** Whether any tool has been a task. It stays so, since tasks outlive their tool. */
+  get hasTasks(): boolean {
+    return this.#hasTasks;
+  }
+
+  all(): Entry[] {
+    return (Object.keys(this.#lists) as ListName[]).flatMap((list) => this.sorted(list));
+  }
+
+  sorted(list: ListName): readonly Entry[] {
+    return (this.#sorted[list] ??= [...this.#lists[list].values()].sort((a, b) => compare(a.key, b.key)));
+  }
+
+  find(kind: Kind, name: string): Found | undefined {
+    if (kind !== 'resource') {
+      const entry = this.#lists[`${kind}s`].get(name);
+      return entry && { entry };
+    }
+    const uri = normalizeUri(name);
+    const entry = this.#lists.resources.get(uri);
+    return entry
+      ? { entry }
+      : (this.#templates ??= new TemplateIndex(this.#lists.resourceTemplates.values())).match(uri);
+  }
+
+  template(text: string): Entry | undefined {
+    const entry = this.#lists.resourceTemplates.get(identityOf({ key: text, template: {} } as Entry));
+    return entry?.key === text ? entry : undefined;
+  }
+
+  /**
+   * The URI that clients know for one that code under the mount `path` wrote. It gets the prefix of the innermost mount
+   * that has such a resource, so that links to other places stay as they are.
+   */
+  outward(uri: string, path: string | undefined): string {
+    for (let at = path; at; at = at.slice(0, Math.max(0, at.lastIndexOf('/')))) {
+      const prefixed = prefixUri(uri, at);
+      const owner = this.find('resource', prefixed)?.entry.capability.mounted?.path;
+      if (owner === at || owner?.startsWith(`${at}/`)) return prefixed;
+    }
+    return uri;
+  }
+
+  /** Every URI under which clients know that resource: one service may be mounted twice, or not know its mount. */
+  aliases(uri: string, path: string | undefined): string[] {
+    const own = this.outward(uri, path);
+    if (this.#mountPaths.size === 0) return [own];
+    const found = this.find('resource', own)?.entry.capability;
+    const others = ['', ...this.#mountPaths].flatMap((at) => {
+      const candidate = at ? prefixUri(uri, at) : uri;
+      const other = this.find('resource', candidate)?.entry.capability;
+      if (!other || (other.mounted?.path ?? '') !== at) return [];
+      const same = found ? (found.host ?? found.run) === (other.host ?? other.run) : path === undefined;
+      return same ? [candidate] : [];
+    });
+    return [...new Set([own, ...others])];
+  }
+
+  /** Of these entries, those that may replace `old`. Duplicates are left out, and added to `faults`. */
+  admit(old: readonly Entry[], entries: readonly Entry[], faults: string[]): Entry[] {
+    const leaving = new Set(old);
+    const arriving = new Map<string, Entry>();
+    for (const entry of entries) {
+      const identity = identityOf(entry);
+      const present = this.#lists[entry.list].get(identity);
+      const rival =
+        arriving.get(`${entry.list} ${identity}`) ?? (present && !leaving.has(present) ? present : undefined);
+      if (!rival) arriving.set(`${entry.list} ${identity}`, entry);
+      else {
+        faults.push(
+          `${labelOf(entry.capability)}: the ${entry.capability.kind} "${entry.key}" is a duplicate of ` +
+            `${labelOf(rival.capability)}. Rename one, or mount its provider with a prefix.`,
+        );
+      }
+    }
+    return [...arriving.values()];
+  }
+
+  /** Swaps entries that `admit` has passed for `old` ones. */
+  replace(old: readonly Entry[], entries: readonly Entry[]): void {
+    for (const entry of old) this.#lists[entry.list].delete(identityOf(entry));
+    for (const entry of entries) {
+      const { mounted, task } = entry.capability;
+      this.#lists[entry.list].set(identityOf(entry), entry);
+      if (mounted) this.#mountPaths.add(mounted.path);
+      if (task) this.#hasTasks = true;
+    }
+    for (const { list } of [...old, ...entries]) {
+      this.#sorted[list] = undefined;
+      if (list === 'resourceTemplates') this.#templates = undefined;
+    }
+  }
+}

@@ -1,0 +1,1 @@
+export { type TestClient, type TestClientOptions, testClient } from './test-client.js';
