@@ -1,0 +1,125 @@
+import type { BackendHost, Signal } from 'tercet';
+import { Asks, type AskMessage } from './asks.js';
+import type { Link } from './link.js';
+
+/** Beats in each `timeoutMs`. */
+const BEATS = 3;
+/** A replica is dead once this many of our own beats have come back with none of its. No clock can be wrong about that. */
+const DEAD_AFTER = 2 * BEATS;
+
+type Message =
+  /** `lost`: the sender has missed messages or failed to send some. `last`: it is closing. */
+  | { readonly kind: 'beat'; readonly lost: boolean; readonly last: boolean }
+  | { readonly kind: 'broadcast'; readonly signal: Signal }
+  | AskMessage;
+
+export type BusListener = Pick<BackendHost, 'log' | 'receive' | 'answer' | 'resync'>;
+
+/** Carries messages between replicas. Pub/sub drops them silently, so this also works out when some may be missing. */
+export class Bus {
+  readonly asks: Asks;
+  readonly #link: Link;
+  readonly #listener: BusListener;
+  /** The other replicas, and how many of our beats each has been silent for. */
+  readonly #peers = new Map<string, number>();
+  #timer: NodeJS.Timeout | undefined;
+  #lost = false;
+
+  constructor(
+    readonly replica: string,
+    link: Link,
+    listener: BusListener,
+  ) {
+    this.#link = link;
+    this.#listener = listener;
+    this.asks = new Asks((to, message) => this.#publish(`to:${to}`, message), listener);
+  }
+
+  async open(): Promise<void> {
+    const { address, timeoutMs } = this.#link;
+    await this.#link.open({
+      channels: [`${address.channels}:all`, `${address.channels}:to:${this.replica}`],
+      message: (text) => {
+        try {
+          this.#take(JSON.parse(text));
+        } catch (error) {
+          this.#listener.log.warn('A message from Redis could not be read', { error: (error as Error).name });
+        }
+      },
+      down: () => {
+        this.#lost = true;
+        this.asks.drop(() => true);
+      },
+      recovered: () => {
+        // In this order, what this replica stores again is there when the others look.
+        this.#listener.resync();
+        void this.#beat();
+      },
+    });
+    this.#timer = setInterval(() => void this.#beat(), timeoutMs / BEATS).unref();
+    await this.#beat();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#beat(true);
+    this.asks.drop(() => true);
+    this.#link.close();
+  }
+
+  /** Whether that replica has been heard from lately. */
+  knows(replica: string): boolean {
+    return this.#peers.has(replica);
+  }
+
+  async broadcast(signal: Signal): Promise<void> {
+    await this.#publish('all', { kind: 'broadcast', signal }).catch(() => {});
+  }
+
+  async #beat(last = false): Promise<void> {
+    if (!this.#link.up) return;
+    const lost = this.#lost;
+    this.#lost = false;
+    this.#link.probe();
+    await this.#publish('all', { kind: 'beat', lost, last }).catch(() => {});
+  }
+
+  /** Gives the number of listeners. */
+  async #publish(channel: string, message: Message): Promise<number> {
+    const { address, commands, up } = this.#link;
+    const text = JSON.stringify({ from: this.replica, ...message });
+    try {
+      if (!up) throw new Error('Redis is unreachable.');
+      return await commands.publish(`${address.channels}:${channel}`, text);
+    } catch (error) {
+      this.#lost = true;
+      throw error;
+    }
+  }
+
+  #take(message: Message & { readonly from: string }): void {
+    const { from } = message;
+    if (message.kind !== 'beat' && message.kind !== 'broadcast') return this.asks.take(from, message);
+    if (from === this.replica) return message.kind === 'beat' ? this.#age() : undefined;
+    this.#peers.set(from, 0);
+    if (message.kind === 'broadcast') return this.#listener.receive(message.signal);
+    if (message.last) this.#peers.delete(from);
+    if (message.lost || message.last) this.asks.drop(({ peer }) => peer === from);
+    if (message.lost) this.#listener.resync();
+  }
+
+  #age(): void {
+    const known = this.#peers.size;
+    for (const [peer, silence] of this.#peers) {
+      if (silence < DEAD_AFTER) this.#peers.set(peer, silence + 1);
+      else {
+        this.#peers.delete(peer);
+        this.#listener.log.warn('Another replica has gone silent', { replica: peer });
+        this.asks.drop((exchange) => exchange.peer === peer);
+      }
+    }
+    this.asks.drop((exchange) => !this.#peers.has(exchange.peer) && ++exchange.unheard > DEAD_AFTER);
+    // It may have changed something that it never got to announce.
+    if (this.#peers.size < known) this.#listener.resync();
+  }
+}
