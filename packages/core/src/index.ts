@@ -6,6 +6,7 @@ export { prompt, resource, tool } from './declare/functions.js';
 export { Provider } from './declare/provider.js';
 export { type Providable, mount } from './declare/scan.js';
 export { rateLimit } from './dispatch/rate-limit.js';
+export { validate } from './dispatch/validate.js';
 export {
   type Authenticate,
   type AuthenticationScheme,

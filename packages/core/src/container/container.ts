@@ -14,8 +14,8 @@ export interface Lease {
 export interface ContainerOptions {
   /** These replace whatever else would provide their keys. */
   readonly overrides: readonly Binding[];
-  /** Sees each singleton of ours before its `onStart`. It may return what to do when that one stops. */
-  readonly adopt: (service: object) => (() => void) | undefined;
+  /** Sees each singleton of ours before its `onStart`. It returns what to do once that one has stopped. */
+  readonly adopt: (service: object) => () => Promise<void>;
   readonly onStopFailure: (name: string, error: unknown) => void;
 }
 
@@ -23,7 +23,7 @@ export interface ContainerOptions {
 export class Container {
   readonly #graph: Graph;
   readonly #options: ContainerOptions;
-  readonly #started = new Map<Recipe, (() => void) | undefined>();
+  readonly #started = new Map<Recipe, (() => Promise<void>) | undefined>();
 
   constructor(options: ContainerOptions) {
     this.#graph = new Graph(options.overrides);
@@ -71,7 +71,7 @@ export class Container {
   async #build(recipe: Recipe): Promise<void> {
     for (const link of recipe.links!) await this.#start(link);
     if (recipe.scope === 'call') return;
-    let forget: (() => void) | undefined;
+    let forget: (() => Promise<void>) | undefined;
     try {
       const made = recipe.make(recipe.links!.map((link) => link.built!.value));
       recipe.built = { value: recipe.isFactory ? await made : made };
@@ -80,7 +80,7 @@ export class Container {
       await hooks?.onStart?.();
       this.#started.set(recipe, forget);
     } catch (cause) {
-      forget?.();
+      await forget?.();
       throw new Error(`${recipe.name} failed to start: ${(cause as Error | undefined)?.message ?? String(cause)}`, {
         cause,
       });
@@ -89,9 +89,10 @@ export class Container {
 
   async #stop(recipes: Recipe[]): Promise<void> {
     for (const recipe of recipes.toReversed()) {
-      this.#started.get(recipe)?.();
+      const forget = this.#started.get(recipe);
       if (!this.#started.delete(recipe)) continue;
       await recipe.stop(recipe.built!.value).catch((error: unknown) => this.#options.onStopFailure(recipe.name, error));
+      await forget?.();
     }
   }
 }

@@ -13,6 +13,7 @@ export interface Outlet {
 interface Wiring {
   readonly guards: Guards;
   readonly outlets: Set<Outlet>;
+  readonly deferred: (() => unknown)[];
   log: Log;
 }
 
@@ -27,7 +28,7 @@ export function wiringOf(provider: Provider): Wiring {
 export class Provider {
   /** `allow` and `use` apply to all that this provider publishes. */
   constructor({ allow, use }: Guards = {}) {
-    wirings.set(this, { guards: { allow, use }, outlets: new Set(), log: new Log() });
+    wirings.set(this, { guards: { allow, use }, outlets: new Set(), deferred: [], log: new Log() });
   }
 
   /** What it publishes now. Called after `onStart`, and again after each `changed()`. */
@@ -38,6 +39,11 @@ export class Provider {
   /** The server's log. */
   protected get log(): Log {
     return wiringOf(this).log;
+  }
+
+  /** Runs `cleanup` when the provider stops, after any `onStop`, so a subclass need not remember to call `super`. */
+  protected defer(cleanup: () => unknown): void {
+    wiringOf(this).deferred.push(cleanup);
   }
 
   /** Says that `capabilities()` would now answer differently. Resolves once the new answer is served. */

@@ -3,7 +3,6 @@ import type { ResourcePart, Result } from '../model/content.js';
 import type { Context } from '../model/context.js';
 import { ClientLacks, INVALID_PARAMS, type Outcome, Refusal } from '../model/errors.js';
 import { type Call, type Middleware, type MiddlewareService, isClass } from '../model/middleware.js';
-import { describeIssues } from '../model/schema.js';
 import { normalizeUri } from '../model/uri-template.js';
 import type { Found } from '../registry/catalog.js';
 import { type Entry, requiredOf } from '../registry/entry.js';
@@ -11,6 +10,7 @@ import { Reading } from './cache.js';
 import { type Encoding, encode, isData } from './encode.js';
 import type { CallRequest } from './request.js';
 import type { Run } from './run.js';
+import { invalidArguments } from './validate.js';
 
 export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 
@@ -54,11 +54,7 @@ export async function serve(
   if (entry.input) {
     const pending = entry.input.parse(input);
     const parsed = 'then' in pending ? await pending : pending;
-    if (parsed.issues) {
-      throw new Refusal('invalid', `Invalid arguments for ${name}:\n${describeIssues(parsed.issues)}`, {
-        code: inputs[kind].code,
-      });
-    }
+    if (parsed.issues) throw invalidArguments(parsed.issues, name, inputs[kind].code);
     input = parsed.value;
   }
 

@@ -1,9 +1,13 @@
 import type { Backend, Signal } from '../model/backend.js';
+import type { Caller } from '../model/caller.js';
 import type { Limits } from '../model/limits.js';
 import type { Log } from '../model/log.js';
+import { unprefixUri } from '../model/mounting.js';
+import { normalizeUri } from '../model/uri-template.js';
 import type { Application, ApplicationEvents } from '../registry/application.js';
 import { Audience, type AudienceSignal } from '../registry/audience.js';
 import { Dispatcher } from './dispatcher.js';
+import { NO_PEER } from './request.js';
 
 type ChangeSignal =
   | { readonly type: 'updated'; readonly uri: string }
@@ -34,6 +38,7 @@ export class Runtime {
       {
         lists: (caller, entry) => dispatcher.app.view.lists(caller, entry),
         readable: (caller, uri) => dispatcher.readable(caller, uri),
+        watch: (caller, uri) => this.#watch(caller, uri),
       },
       backend,
       limits,
@@ -82,6 +87,23 @@ export class Runtime {
     this.dispatcher.cache.clear();
     this.app.reload();
     this.audience.resync();
+  }
+
+  async #watch(caller: Caller, uri: string): Promise<() => void> {
+    const entry = this.app.view.find(caller, 'resource', uri)?.entry;
+    const watch = entry?.capability.watch;
+    const own = entry && unprefixUri(normalizeUri(uri), entry.capability);
+    // The dispatcher logs what it throws.
+    const unwatch =
+      watch &&
+      (await this.dispatcher
+        .aside({ caller, peer: NO_PEER }, entry, (self) => watch.call(self, own!))
+        .catch(() => undefined));
+    return () => {
+      (async () => unwatch?.())().catch((error: unknown) =>
+        this.log.error('A resource failed to stop watching', { error }),
+      );
+    };
   }
 
   #updated(uri: string): void {

@@ -35,6 +35,8 @@ export interface CommonOptions<Input> extends Guards {
   readonly input?: Schema<Input>;
   /** Replaces `limits.callMs`. Waiting for a person does not count. */
   readonly timeoutMs?: number;
+  /** Someone else wrote this definition, so if it is faulty it is logged and left out, and the boot goes on. */
+  readonly foreign?: boolean;
 }
 
 export interface TaskOptions<Input> {
@@ -108,6 +110,8 @@ export interface ResourceOptions<Input = any> extends CommonOptions<Input> {
   readonly cache?: { readonly ttlMs: number; readonly shared?: boolean };
   /** The instances of a template that this caller may see. */
   readonly list?: (this: any, ctx: Context, page: Page) => MaybePromise<Iterable<string | ResourceInstance>>;
+  /** Called when a URI gets a subscriber who can read it. The function that it gives is called when that one leaves. */
+  readonly watch?: (this: any, uri: string) => MaybePromise<() => unknown>;
   /** Suggestions by template variable. Enums need none. */
   readonly complete?: Readonly<Record<string, Completer>>;
 }

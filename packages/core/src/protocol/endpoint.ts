@@ -121,7 +121,7 @@ export class Endpoint {
       }).catch(rethrow),
     'resources/subscribe': async ({ uri }, { caller, link }) => {
       if (!(await this.runtime.dispatcher.readable(caller, uri))) rethrow(notFound('resource', uri));
-      link.watcher?.subscribe(uri);
+      await link.watcher?.subscribe(uri)?.engage();
       return {};
     },
     'resources/unsubscribe': async ({ uri }, { link }) => {

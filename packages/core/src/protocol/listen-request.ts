@@ -26,11 +26,12 @@ export async function admitListen(
 ): Promise<JSONRPCRequest> {
   const uris = urisOf(request);
   if (uris.length === 0) return request;
-  for (const uri of uris) watcher.subscribe(uri);
+  const subscriptions = new Map(uris.map((uri) => [uri, watcher.subscribe(uri)]));
   const refused = new Set<string>();
   for (let start = 0; start < uris.length; start += CHECKS_AT_ONCE) {
     const checks = uris.slice(start, start + CHECKS_AT_ONCE).map(async (uri) => {
-      if (!(await dispatcher.readable(watcher.caller, uri))) refused.add(uri);
+      if (await dispatcher.readable(watcher.caller, uri)) await subscriptions.get(uri)?.engage();
+      else refused.add(uri);
     });
     await Promise.all(checks);
   }

@@ -60,12 +60,7 @@ export class Application extends Registry {
     this.view = new View(this.catalog, log);
     this.container = new Container({
       overrides: options.overrides ?? [],
-      adopt: (service) => {
-        if (service instanceof Provider) wiringOf(service).log = log;
-        if (typeof (service as Partial<CallObserver>).onCall !== 'function') return undefined;
-        this.observers.add(service as CallObserver);
-        return () => this.observers.delete(service as CallObserver);
-      },
+      adopt: (service) => this.#adopt(service),
       onStopFailure: (service, error) => log.error('A service failed to stop', { service, error }),
     });
   }
@@ -152,6 +147,23 @@ export class Application extends Registry {
     this.events = undefined;
     for (const publication of this.#publications) await publication.close();
     await this.container.stop();
+  }
+
+  #adopt(service: object): () => Promise<void> {
+    const wiring = service instanceof Provider ? wiringOf(service) : undefined;
+    if (wiring) wiring.log = this.log;
+    if (typeof (service as Partial<CallObserver>).onCall === 'function') this.observers.add(service as CallObserver);
+    return async () => {
+      this.observers.delete(service as CallObserver);
+      // An instance may still be serving another server.
+      for (const cleanup of wiring?.outlets.size === 0 ? wiring.deferred.splice(0).toReversed() : []) {
+        try {
+          await cleanup();
+        } catch (error) {
+          this.log.error('A provider failed to clean up', { provider: service.constructor.name, error });
+        }
+      }
+    };
   }
 
   async #add(

@@ -24,6 +24,8 @@ export type AudienceSignal =
 interface Access {
   lists(caller: Caller, entry: Entry): boolean;
   readable: Readable;
+  /** Tells the resource of a subscriber, and gives what tells it of the end. Neither fails. */
+  watch(caller: Caller, uri: string): Promise<() => void>;
 }
 
 /** All who listen for changes. Each hears only of what is in its caller's view. */

@@ -102,8 +102,8 @@ export class Catalog {
     return [...new Set([own, ...others])];
   }
 
-  /** Of these entries, those that may replace `old`. Duplicates are left out, and added to `faults`. */
-  admit(old: readonly Entry[], entries: readonly Entry[], faults: string[]): Entry[] {
+  /** Of these entries, those that may replace `old`. Duplicates are left out, and added to `faults` or, if they are a foreign source's own, to `foreign`. */
+  admit(old: readonly Entry[], entries: readonly Entry[], faults: string[], foreign = faults): Entry[] {
     const leaving = new Set(old);
     const arriving = new Map<string, Entry>();
     for (const entry of entries) {
@@ -113,7 +113,7 @@ export class Catalog {
         arriving.get(`${entry.list} ${identity}`) ?? (present && !leaving.has(present) ? present : undefined);
       if (!rival) arriving.set(`${entry.list} ${identity}`, entry);
       else {
-        faults.push(
+        (entry.capability.foreign && rival !== present ? foreign : faults).push(
           `${labelOf(entry.capability)}: the ${entry.capability.kind} "${entry.key}" is a duplicate of ` +
             `${labelOf(rival.capability)}. Rename one, or mount its provider with a prefix.`,
         );

@@ -106,16 +106,24 @@ export class Publication implements Outlet {
   #publish(entries: readonly Entry[], faults?: string[]): void {
     if (!this.#open) return;
     const duplicates = faults ?? [];
-    const admitted = this.#app.catalog.admit(this.#published, entries, duplicates);
+    const foreign: string[] = [];
+    const admitted = this.#app.catalog.admit(this.#published, entries, duplicates, foreign);
+    this.#leaveOut(foreign);
     this.#app.replace(this.#published, admitted);
     this.#published = admitted;
     if (!faults && duplicates.length > 0) throw new BootError(duplicates);
   }
 
+  #leaveOut(faults: readonly string[]): void {
+    for (const fault of faults) this.#app.log.warn('A capability is left out', { fault });
+  }
+
   #compile(capabilities: readonly Capability[], faults: string[]): Entry[] {
     return capabilities.flatMap((capability) => {
       const hosted: Capability = { ...capability, host: this.#source.host };
-      const entry = this.#compiled.get(capability) ?? compileEntry(this.#enclosures.reduce(enclose, hosted), faults);
+      const own = capability.foreign ? [] : faults;
+      const entry = this.#compiled.get(capability) ?? compileEntry(this.#enclosures.reduce(enclose, hosted), own);
+      if (own !== faults) this.#leaveOut(own);
       if (entry) this.#compiled.set(capability, entry);
       return entry ?? [];
     });

@@ -16,7 +16,8 @@ export class Subscription {
   due = false;
   readonly #watcher: Watcher;
   readonly #uri: string;
-  readonly #readable: Readable;
+  readonly #access: Audience['access'];
+  #watching: Promise<() => void> | undefined;
   readonly #undo: (() => void)[];
   #checking = false;
   #ended = false;
@@ -24,16 +25,16 @@ export class Subscription {
   constructor(audience: Audience, watcher: Watcher, uri: string) {
     this.#watcher = watcher;
     this.#uri = uri;
-    this.#readable = audience.access.readable;
+    this.#access = audience.access;
     this.#undo = [audience.quota.take(watcher.caller), audience.subscriptions.add(uri, this)];
   }
 
   /** Tells the watcher, if its caller can read the URI now. Updates that come during the check share the next one. */
-  async deliver(readable = this.#readable): Promise<void> {
+  async deliver(readable = this.#access.readable): Promise<void> {
     this.due = true;
     if (this.#checking) return;
     this.#checking = true;
-    for (let check = readable; this.due && !this.#ended && this.#watcher.notices; check = this.#readable) {
+    for (let check = readable; this.due && !this.#ended && this.#watcher.notices; check = this.#access.readable) {
       this.due = false;
       const { caller, notices } = this.#watcher;
       const allowed = await check(caller, this.#uri);
@@ -43,8 +44,14 @@ export class Subscription {
     this.#checking = false;
   }
 
+  /** Tells the resource that it has a subscriber. Not before the caller is known to be able to read it. */
+  async engage(): Promise<void> {
+    if (!this.#ended) await (this.#watching ??= this.#access.watch(this.#watcher.caller, this.#uri));
+  }
+
   end(): void {
     this.#ended = true;
+    void this.#watching?.then((unwatch) => unwatch());
     for (const undo of this.#undo) undo();
   }
 }
@@ -90,9 +97,12 @@ export class Watcher {
     for (const subscription of this.#subscriptions.values()) void subscription.deliver();
   }
 
-  subscribe(uri: string): void {
-    if (this.#subscriptions.has(uri) || !this.#audience.watchers.has(this)) return;
-    this.#subscriptions.set(uri, new Subscription(this.#audience, this, uri));
+  /** Throws a refusal past the quota. A watcher that has closed gives nothing. */
+  subscribe(uri: string): Subscription | undefined {
+    if (!this.#subscriptions.has(uri) && this.#audience.watchers.has(this)) {
+      this.#subscriptions.set(uri, new Subscription(this.#audience, this, uri));
+    }
+    return this.#subscriptions.get(uri);
   }
 
   unsubscribe(uri: string): void {

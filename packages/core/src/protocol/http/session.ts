@@ -131,7 +131,7 @@ export class Session implements Transport {
       if (field === 'initialize' || field === 'logging/setLevel') {
         this.onmessage!({ jsonrpc: '2.0', id: `${this.#idPrefix}${field}`, method: field, params: JSON.parse(value!) });
       } else if (field.startsWith(URI_FIELD) && value === null) this.#watcher.unsubscribe(uri);
-      else if (field.startsWith(URI_FIELD)) this.#watcher.subscribe(uri);
+      else if (field.startsWith(URI_FIELD)) void this.#watcher.subscribe(uri)?.engage();
     }
   }
 
