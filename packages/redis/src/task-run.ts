@@ -9,7 +9,7 @@ export class TaskRun implements TaskHandle {
   /** The tool has ended with a result or an error, rather than being cut off. */
   settled = false;
   readonly #ending = new AbortController();
-  readonly signal = this.#ending.signal;
+  readonly signal: AbortSignal = this.#ending.signal;
   readonly #store: TaskStore;
   readonly #taskId: string;
   readonly #number: number;
