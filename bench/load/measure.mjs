@@ -1,0 +1,85 @@
+import { printProfile } from '../report/profile.mjs';
+import { HttpClient } from './http-client.mjs';
+
+export const IN_FLIGHT = 16;
+
+export const PACES = {
+  full: { warmMs: 4000, warmRequests: 20_000, rounds: 5, roundMs: 500, starts: 9 },
+  quick: { warmMs: 300, warmRequests: 2000, rounds: 1, roundMs: 200, starts: 1 },
+};
+
+export function quantile(values, share) {
+  return Float64Array.from(values).sort()[Math.floor((values.length - 1) * share)];
+}
+
+export const median = (values) => quantile(values, 0.5);
+
+export function httpClients({ port }, era, optionsOf = () => ({}), count = IN_FLIGHT) {
+  return Promise.all(Array.from({ length: count }, (_, index) => new HttpClient(port, era, optionsOf(index)).open()));
+}
+
+let sent = 0;
+
+/** Keeps every client busy until the time or the count is reached. Gives each request's milliseconds. */
+export async function drive(clients, workload, { ms = Infinity, requests = Infinity }) {
+  const latencies = [];
+  const deadline = performance.now() + ms;
+  const work = async (client) => {
+    for (let start = performance.now(); start < deadline && requests-- > 0; start = performance.now()) {
+      await workload(client, sent++);
+      latencies.push(performance.now() - start);
+    }
+    // A server may close an idle connection just as the next round uses it.
+    client.close();
+  };
+  await Promise.all(clients.map(work));
+  return latencies;
+}
+
+async function round({ subject, clients, workload }, ms) {
+  const before = await subject.ask('usage');
+  const start = performance.now();
+  const latencies = await drive(clients, workload, { ms });
+  const seconds = (performance.now() - start) / 1000;
+  const { cpuUs, rss } = await subject.ask('usage');
+  return { cpuUs: (cpuUs - before.cpuUs) / latencies.length, perSecond: latencies.length / seconds, latencies, rss };
+}
+
+/** Takes a sample of each entrant in turn, so that a slow spell of the machine falls on them all. */
+export async function interleave(entrants, rounds, sample) {
+  const samples = entrants.map(() => []);
+  for (let turn = 0; turn < rounds; turn++) {
+    for (const offset of entrants.keys()) {
+      const index = (turn + offset) % entrants.length;
+      samples[index].push(await sample(entrants[index]));
+    }
+  }
+  return samples;
+}
+
+/** Warms up and measures entrants, each `{ subject, clients, workload, isTercet }`. Gives the figures of each. */
+export async function compare(title, entrants, { pace, profile }) {
+  console.error(`Measuring ${title}`);
+  for (const { clients, workload } of entrants) {
+    await drive(clients, workload, { ms: pace.warmMs, requests: pace.warmRequests });
+  }
+  const samples = await interleave(entrants, pace.rounds, (entrant) => round(entrant, pace.roundMs));
+  // The profiler slows the server, so it gets a round of its own.
+  const profiled = profile && entrants.findLast(({ isTercet }) => isTercet);
+  if (profiled) {
+    await profiled.subject.ask('startProfile');
+    const { latencies } = await round(profiled, pace.rounds * pace.roundMs);
+    printProfile(title, await profiled.subject.ask('stopProfile'), latencies.length);
+  }
+  return samples.map((rounds) => {
+    const each = (figure) => rounds.map((sample) => sample[figure]);
+    const cpu = each('cpuUs');
+    return {
+      cpuUs: median(cpu),
+      spreadPercent: ((Math.max(...cpu) - Math.min(...cpu)) / median(cpu)) * 100,
+      perSecond: median(each('perSecond')),
+      p99Ms: quantile(each('latencies').flat(), 0.99),
+      rssMb: median(each('rss')) / 2 ** 20,
+    };
+  });
+}
