@@ -80,16 +80,17 @@ export class Server {
   }
 
   /** Serves as the command line says: HTTP with `--port` or `PORT` (and `--host`), else stdio. Signals stop it cleanly. */
-  async run(): Promise<void> {
+  async run(): Promise<{ url?: string }> {
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void this.#exit());
     try {
       const invocation = readInvocation(process.argv.slice(2), process.env);
-      if ('scopes' in invocation) return await this.stdio(invocation);
+      if ('scopes' in invocation) return await this.stdio(invocation).then(() => ({}));
       const { url } = await this.listen(invocation);
       this.#serving!.runtime.log.info(`${this.options.name} is listening on ${url}`, { url });
+      return { url };
     } catch (error) {
       console.error(error instanceof BootError || !(error as Error).cause ? (error as Error).message : error);
-      await this.#exit(1);
+      return this.#exit(1);
     }
   }
 
@@ -142,7 +143,7 @@ export class Server {
     );
   }
 
-  async #exit(code?: number): Promise<void> {
+  async #exit(code?: number): Promise<never> {
     await this.close();
     process.exit(code);
   }
