@@ -1,0 +1,22 @@
+import { type SqlOptions, SqlProvider } from 'tercet/sql';
+import { connect, serve, textOf } from '../../../tests/support/serving.js';
+
+/** A client of one SqlProvider, with `query` for a statement that must succeed and `refused` for one that must not. */
+export async function open(options: SqlOptions, era?: '2025' | '2026') {
+  const client = await connect(serve([new SqlProvider(options)]), { era });
+  const call = (sql: string, params?: unknown[]) => client.callTool({ name: 'run_query', arguments: { sql, params } });
+  return {
+    client,
+    async query(sql: string, params?: unknown[]): Promise<any> {
+      const result = await call(sql, params);
+      if (result.isError) throw new Error(textOf(result));
+      return result.structuredContent;
+    },
+    async refused(sql: string, params?: unknown[]): Promise<string> {
+      const result = await call(sql, params);
+      if (!result.isError || textOf(result).startsWith('Internal')) throw new Error(`${sql} gave ${textOf(result)}`);
+      return textOf(result);
+    },
+    table: async (name: string) => JSON.parse(textOf(await client.readResource({ uri: `sql://tables/${name}` }))),
+  };
+}

@@ -1,0 +1,196 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { describeWith } from '../../../tests/support/needs.js';
+import { INITDB, type Postgres, startPostgres } from '../../../tests/support/postgres.js';
+import { compile, eventually, start } from '../../../tests/support/processes.js';
+import { ERAS } from '../../../tests/support/serving.js';
+import { open } from './calls.fixture.js';
+
+describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
+  let db: Postgres;
+  const sleepers = async () => (await db.admin(`SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'`)).length;
+
+  beforeAll(async () => {
+    db = await startPostgres();
+    writeFileSync(join(db.folder, 'host.txt'), 'sample host file');
+    await db.admin(`
+      CREATE EXTENSION dblink;
+      CREATE ROLE app LOGIN PASSWORD 'sample-password';
+      CREATE ROLE filer LOGIN NOINHERIT PASSWORD 'sample-password' IN ROLE pg_read_server_files;
+      CREATE TABLE unseen (a int);
+      GRANT CREATE ON SCHEMA public TO app;
+      CREATE SCHEMA shop AUTHORIZATION app;
+      SET ROLE app;
+      CREATE TABLE t (id serial PRIMARY KEY, name text NOT NULL UNIQUE);
+      COMMENT ON TABLE t IS 'Sample rows';
+      CREATE TABLE shop."Items" (t_id int REFERENCES t, n numeric(20, 2), PRIMARY KEY (n, t_id));
+      INSERT INTO t (name) VALUES ('one'), ('two');`);
+  }, 120_000);
+  afterAll(() => db?.stop());
+
+  test.each(ERAS)('the tables that the user may use are resources, in %s', async (era) => {
+    const { client, table } = await open({ url: db.url('app') }, era);
+    expect((await client.listResources()).resources.map(({ name }) => name)).toEqual(['shop.Items', 't']);
+    expect(await table('t')).toMatchObject({ comment: 'Sample rows', primaryKey: ['id'], uniqueKeys: [['name']] });
+    expect(await table('shop.Items')).toEqual({
+      name: 'shop.Items',
+      kind: 'table',
+      columns: [
+        { name: 't_id', type: 'integer', nullable: false },
+        { name: 'n', type: 'numeric(20,2)', nullable: false },
+      ],
+      primaryKey: ['n', 't_id'],
+      uniqueKeys: [],
+      foreignKeys: [{ columns: ['t_id'], references: { table: 't', columns: ['id'] } }],
+    });
+    await expect(table('unseen')).rejects.toThrow(/not found/i);
+  });
+
+  describe.each(['app', 'postgres'])('read-only, as %s', (user) => {
+    test('values come back exact', async () => {
+      const { query, table } = await open({ url: db.url(user) });
+      const result = await query(`SELECT 9007199254740993 a, 1::int8 a, 12345678901234567890.10 a, 0.1::float8 a,
+        'NaN'::float4 a, '\\x00ff'::bytea a, date '2024-03-31' a, true a, NULL a, '' a, '{"n":1e30}'::json a,
+        ARRAY['a b', NULL] a; -- done`);
+      expect(result.columns).toEqual(Array(12).fill('a'));
+      const numbers = ['9007199254740993', 1, '12345678901234567890.10', 0.1, 'NaN'];
+      expect(result.rows).toEqual([
+        [...numbers, { base64: 'AP8=' }, '2024-03-31', true, null, '', '{"n":1e30}', '{"a b",NULL}'],
+      ]);
+      expect(await query('SELECT id FROM t WHERE false')).toEqual({ columns: ['id'], rows: [], truncated: false });
+      expect((await query('EXPLAIN SELECT * FROM t')).columns).toEqual(['QUERY PLAN']);
+      expect((await table('t')).primaryKey).toEqual(['id']);
+    });
+
+    test('parameters stay values', async () => {
+      const { query, refused } = await open({ url: db.url(user) });
+      const text = fc.option(fc.string({ unit: fc.constantFrom(...`"'\\,() \n$1é😀`) }));
+      await fc.assert(
+        fc.asyncProperty(text, text, async (a, b) => {
+          expect((await query('SELECT $1::text, $2::text', [a, b])).rows).toEqual([[a, b]]);
+        }),
+        { seed: 1, numRuns: 60 },
+      );
+      const typed = await query('SELECT name, $2::bytea FROM t WHERE id = $1', [2, { base64: 'AP8=' }]);
+      expect(typed.rows).toEqual([['two', { base64: 'AP8=' }]]);
+      expect(await refused('SELECT $1::int')).toMatch(/parameters/);
+    });
+
+    test('nothing changes', async () => {
+      const { client, refused } = await open({ url: db.url(user) });
+      for (const sql of [
+        '/* c */ COMMIT; DELETE FROM t',
+        'COMMIT',
+        'SET TRANSACTION READ WRITE',
+        'WITH gone AS (DELETE FROM t RETURNING id) SELECT * FROM gone',
+        'DO $$ BEGIN RESET transaction_read_only; DELETE FROM t; END $$',
+        `SELECT set_config('transaction_read_only', 'off', true)`,
+        `SELECT nextval('t_id_seq')`,
+        `SELECT set_config('transaction_read_only', NULL, true), setval('t_id_seq', 99)`,
+        'SELECT * INTO copied FROM t',
+      ]) {
+        await refused(sql);
+      }
+      await client.callTool({
+        name: 'run_query',
+        arguments: { sql: 'EXPLAIN ANALYZE CREATE TABLE copied AS SELECT 1' },
+      });
+      const state = `SELECT count(*)::int AS n, to_regclass('copied') AS copied, (SELECT last_value::int FROM t_id_seq) FROM t`;
+      expect(await db.admin(state)).toEqual([{ n: 2, copied: null, last_value: 2 }]);
+    });
+
+    test("the host's files are out of reach", async () => {
+      const { refused } = await open({ url: db.url(user) });
+      const read = `pg_read_file('${db.folder}/host.txt')`;
+      const later = `query_to_xml($q$SELECT ${read}$q$, true, true, '')`;
+      for (const sql of [
+        `SELECT ${read}`,
+        `SELECT pg_ls_dir('.')`,
+        `SELECT lo_import('${db.folder}/host.txt')`,
+        `COPY t TO '${db.folder}/out.txt'`,
+        `SELECT set_config('role', 'none', true), ${later}`,
+        `SELECT set_config('role', NULL, true), ${later}`,
+        `SELECT set_config('session_authorization', 'postgres', true), ${later}`,
+        `SELECT dblink_connect_u('${db.url()}')`,
+      ]) {
+        expect(await refused(sql)).toMatch(/permission denied|read-only|cannot set parameter/);
+      }
+      expect(existsSync(join(db.folder, 'out.txt'))).toBe(false);
+    });
+
+    test('no state is kept', async () => {
+      const { query } = await open({ url: db.url(user), connections: 1 });
+      await query(`SELECT pg_advisory_lock(1), set_config('search_path', 'shop', false)`);
+      expect(await db.admin(`SELECT FROM pg_locks WHERE locktype = 'advisory'`)).toEqual([]);
+      expect((await query('SELECT count(*) FROM t')).rows).toEqual([[2]]);
+    });
+
+    test('huge results and values are bounded', async () => {
+      const { query, refused } = await open({ url: db.url(user), maxRows: 2 });
+      expect(await query('SELECT generate_series(1, 2000000000)')).toMatchObject({ rows: [[1], [2]], truncated: true });
+      expect(await query('SELECT generate_series(1, 2)')).toMatchObject({ truncated: false });
+      expect(await query(`SELECT repeat('x', 1000000)`)).toMatchObject({ rows: [], truncated: true });
+      expect(await refused(`SELECT repeat('x', 40000000)`)).toMatch(/too large/);
+      expect((await refused(`SELECT repeat('x', 100000)::int`)).length).toBeLessThan(3000);
+    });
+
+    test('the time limit stops a query, while others are answered', async () => {
+      const { query, refused } = await open({ url: db.url(user), timeoutMs: 2500 });
+      const slow = refused(`SELECT set_config('statement_timeout', '0', true), pg_sleep(600)`);
+      await eventually(sleepers);
+      expect((await query('SELECT 1')).rows).toEqual([[1]]);
+      expect(await slow).toMatch(/time limit/);
+      await eventually(async () => (await sleepers()) === 0);
+    });
+  });
+
+  test.each(['Pacific/Auckland', 'America/Los_Angeles'])('a timestamp with no zone is the same in %s', async (TZ) => {
+    const args = [
+      compile('packages/sql/src/server.fixture.ts'),
+      db.url('app'),
+      `SELECT timestamp '2024-03-10 02:30:00.123456'`,
+    ];
+    const running = start(process.execPath, args, { env: { TZ } });
+    expect(await running.exited).toBe(0);
+    expect(running.stdout).toContain('[["2024-03-10 02:30:00.123456"]]');
+  });
+
+  test('with write, statements are committed, and nothing of the session is kept', async () => {
+    const { client, query, refused } = await open({ url: db.url('app'), write: true, connections: 1, timeoutMs: 2000 });
+    await query('CREATE TABLE notes (n int)');
+    await client.nextNotification('resources/list_changed');
+    expect(await query('INSERT INTO notes VALUES ($1), (2)', [1])).toMatchObject({ changes: 2 });
+    await query('CREATE TEMP TABLE notes (n int)');
+    for (const sql of ['BEGIN', 'SET search_path = shop', 'COPY notes FROM STDIN', 'COPY notes TO STDOUT'])
+      await refused(sql);
+    const stubborn = `DO $$ BEGIN DELETE FROM notes; LOOP
+      BEGIN PERFORM pg_sleep(600); EXCEPTION WHEN query_canceled THEN END; END LOOP; END $$`;
+    expect(await refused(stubborn)).toMatch(/time limit/);
+    await eventually(async () => (await sleepers()) === 0);
+    expect((await query('SELECT count(*) FROM notes')).rows).toEqual([[2]]);
+    await query('DROP TABLE notes');
+  });
+
+  test('a broken connection is replaced', async () => {
+    const { query } = await open({ url: db.url('app') });
+    await db.admin(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'app'`);
+    expect((await query('SELECT 1')).rows).toEqual([[1]]);
+  });
+
+  test('a user who cannot be kept from the files stops the boot', async () => {
+    await expect(open({ url: db.url(), write: true })).rejects.toThrow(/superuser.*CREATE ROLE/);
+    await expect(open({ url: db.url('filer') })).rejects.toThrow(/pg_read_server_files/);
+  });
+
+  test.each(['hunter2', 'hunter2/x', '1/hunter2', '1#hunter2', '1?hunter2', 'hunter2%zz'])(
+    'no error shows the password %s',
+    async (password) => {
+      const url = db.url('127.0.0.1').replace('sample-password', password);
+      const { stack, message } = await open({ url }).catch((error) => error);
+      expect(message).toMatch(/Cannot connect|malformed/);
+      expect(stack).not.toContain('hunter2');
+    },
+  );
+});
