@@ -31,6 +31,7 @@ export interface Published {
 export class Server {
   #booting: Promise<Serving> | undefined;
   #serving: Serving | undefined;
+  #running: Promise<{ url?: string }> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(readonly options: ServerOptions) {}
@@ -42,8 +43,7 @@ export class Server {
 
   /** Serves Streamable HTTP at `/mcp`, on loopback unless `host` is given. Port 0 picks a free one. */
   async listen({ port, host = '127.0.0.1' }: { port: number; host?: string }): Promise<{ url: string }> {
-    const { listeners, router } = await this.#boot();
-    const mayBePublic = this.options.authenticate !== undefined || this.options.http?.public === true;
+    const { listeners, router, mayBePublic } = await this.#boot();
     const listener = await listenOn(this.nodeHandler, port, host, mayBePublic);
     listeners.add(listener);
     router.gate.allowHost(listener.host);
@@ -80,18 +80,8 @@ export class Server {
   }
 
   /** Serves as the command line says: HTTP with `--port` or `PORT` (and `--host`), else stdio. Signals stop it cleanly. */
-  async run(): Promise<{ url?: string }> {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void this.#exit());
-    try {
-      const invocation = readInvocation(process.argv.slice(2), process.env);
-      if ('scopes' in invocation) return await this.stdio(invocation).then(() => ({}));
-      const { url } = await this.listen(invocation);
-      this.#serving!.runtime.log.info(`${this.options.name} is listening on ${url}`, { url });
-      return { url };
-    } catch (error) {
-      console.error(error instanceof BootError || !(error as Error).cause ? (error as Error).message : error);
-      return this.#exit(1);
-    }
+  run(): Promise<{ url?: string }> {
+    return (this.#running ??= this.#run());
   }
 
   /** Starts and publishes whatever `providers` takes. Resolves to the function that removes it again. */
@@ -125,6 +115,20 @@ export class Server {
   /** Answers the calls in flight, then stops the services. It cannot be started again. */
   close(): Promise<void> {
     return (this.#closing ??= (async () => (await this.#booting?.catch(() => undefined))?.close())());
+  }
+
+  async #run(): Promise<{ url?: string }> {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void this.#exit());
+    try {
+      const invocation = readInvocation(process.argv.slice(2), process.env);
+      if ('scopes' in invocation) return await this.stdio(invocation).then(() => ({}));
+      const { url } = await this.listen(invocation);
+      this.#serving!.runtime.log.info(`${this.options.name} is listening on ${url}`, { url });
+      return { url };
+    } catch (error) {
+      console.error(error instanceof BootError || !(error as Error).cause ? (error as Error).message : error);
+      return this.#exit(1);
+    }
   }
 
   #boot(): Promise<Serving> {

@@ -8,7 +8,7 @@ import type { ServerOptions } from './options.js';
 import { type AnyTransport, Connection } from './protocol/connection.js';
 import { Endpoint, type Identity } from './protocol/endpoint.js';
 import { checkHttpOptions } from './protocol/http/gate.js';
-import type { Listener } from './protocol/http/listener.js';
+import { type Listener, OPEN_TO_ALL } from './protocol/http/listener.js';
 import { Router } from './protocol/http/router.js';
 import { MemoryBackend } from './protocol/memory-backend.js';
 import { Application } from './registry/application.js';
@@ -30,12 +30,17 @@ function identityOf({ name, version, title, instructions }: ServerOptions, fault
   return { info: { name, version, ...(title && { title }) }, instructions };
 }
 
+function allowsPublic({ authenticate, http }: ServerOptions): boolean {
+  return authenticate !== undefined || http?.public === true;
+}
+
 /** A server from its boot to its close: the runtime, the protocol, and the transports that are open. */
 export class Serving {
   readonly runtime: Runtime;
   readonly endpoint: Endpoint;
   readonly router: Router;
   readonly listeners = new Set<Listener>();
+  mayBePublic: boolean;
   readonly #connections = new Set<Connection>();
   readonly #retiring = new Set<Promise<void>>();
 
@@ -46,6 +51,7 @@ export class Serving {
       new Log(options.log),
     );
     this.endpoint = new Endpoint(this.runtime, identityOf(options, faults));
+    this.mayBePublic = allowsPublic(options);
     checkHttpOptions(options.http ?? {}, faults);
     this.router = new Router(this.endpoint, options.http ?? {});
   }
@@ -82,10 +88,13 @@ export class Serving {
   async replace(options: ServerOptions): Promise<void> {
     const faults: string[] = [];
     const identity = identityOf(options, faults);
+    if (!allowsPublic(options) && [...this.listeners].some(({ isPublic }) => isPublic))
+      faults.push(`The server listens beyond loopback. ${OPEN_TO_ALL}`);
     const app = await this.#bootApplication(options, faults);
     const previous = this.runtime.app;
     this.runtime.install(app);
     this.endpoint.identity = identity;
+    this.mayBePublic = allowsPublic(options);
     const retiring = this.runtime.dispatcher.idle(previous).then(() => previous.stop());
     this.#retiring.add(retiring);
     void retiring.finally(() => this.#retiring.delete(retiring));

@@ -8,6 +8,10 @@ export interface Rule {
   readonly description?: string;
   /** The scopes that the rule looks at. */
   readonly scopes?: readonly string[];
+  /** The rules that `anyOf` made it of. */
+  readonly anyOf?: readonly Rule[];
+  /** The rules that `allOf` made it of. */
+  readonly allOf?: readonly Rule[];
 }
 
 export function passes(rule: Rule, caller: Caller, capability: Capability): boolean {
@@ -51,6 +55,7 @@ function combine(name: string, method: 'some' | 'every', rules: Rule[]): Rule {
   return Object.assign(combined, {
     description: `${name}(${rules.map(describeRule).join(', ')})`,
     scopes: scopesOf(rules),
+    [name]: rules,
   });
 }
 

@@ -7,11 +7,17 @@ import type { AddressInfo } from 'node:net';
 const KEEP_ALIVE_MS = 65_000;
 const WILDCARDS = ['0.0.0.0', '::'];
 
+export const OPEN_TO_ALL =
+  'With no `authenticate`, anyone who can reach it could use every capability. ' +
+  'Set `authenticate`, or `http: { public: true }` if that is what you want.';
+
 export interface Listener {
   readonly server: Server;
   /** How a URL names it. */
   readonly host: string;
   readonly port: number;
+  /** It listens beyond loopback. */
+  readonly isPublic: boolean;
 }
 
 export async function listenOn(
@@ -23,12 +29,8 @@ export async function listenOn(
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new RangeError('The port must be a whole number from 0 to 65535.');
   const { address } = await lookup(host.replace(/^\[|\]$/g, '') || '0.0.0.0');
-  if (!mayBePublic && address !== '::1' && !address.startsWith('127.')) {
-    throw new Error(
-      `Refusing to listen on ${host} with no \`authenticate\`, as anyone who can reach it could use every capability. ` +
-        'Set `authenticate`, or `http: { public: true }` if that is what you want.',
-    );
-  }
+  const isPublic = address !== '::1' && !address.startsWith('127.');
+  if (isPublic && !mayBePublic) throw new Error(`Refusing to listen on ${host}. ${OPEN_TO_ALL}`);
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
     handler,
@@ -41,5 +43,5 @@ export async function listenOn(
     },
   );
   const named = WILDCARDS.includes(address) ? '127.0.0.1' : host.includes(':') ? `[${address}]` : host;
-  return { server, host: named, port: (server.address() as AddressInfo).port };
+  return { server, host: named, isPublic, port: (server.address() as AddressInfo).port };
 }
