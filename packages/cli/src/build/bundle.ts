@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { writeFile } from 'atomically';
+import type { Plugin } from 'rolldown';
+import { BARE, IN_NODE_MODULES, TERCET, compile, resolveTercet } from '../compile.js';
+import { noServerIn } from '../loader.js';
+import { Misuse } from '../problem.js';
+import { type Project, shown } from '../project.js';
+import { guardStdout, servesStdio } from '../stdout-guard.js';
+import { isNative } from './native.js';
+import { mapStackTraces } from './stack-traces.js';
+
+export interface Built {
+  readonly file: string;
+  readonly bytes: number;
+  /** The installed packages that were left out. */
+  readonly external: readonly string[];
+}
+
+const MAIN = '\0main';
+
+// Imports run ahead of a module's own code, and packages that are left out stay imports. So the guard is the first one.
+const GUARD = `if ((${String(servesStdio)})()) (${String(guardStdout)})();`;
+const BANNER = `#!/usr/bin/env node\nimport ${JSON.stringify(`data:text/javascript,${encodeURIComponent(GUARD)}`)};`;
+
+/** The program that runs the entry's server. */
+function main(project: Project): Plugin {
+  return {
+    name: 'main',
+    resolveId: { filter: { id: /^\0main$/ }, handler: () => MAIN },
+    load: {
+      filter: { id: /^\0main$/ },
+      async handler() {
+        const entry = JSON.stringify(project.entry);
+        const { exports } = await this.load({ id: project.entry });
+        if (exports.includes('default')) return `import server from ${entry};\nawait server.run();`;
+        if (!/\.(run|listen|stdio)\(|\bmodule\.exports\b/.test(readFileSync(project.entry, 'utf8'))) {
+          throw noServerIn(project);
+        }
+        return `import ${entry};`;
+      },
+    },
+  };
+}
+
+/** Decides which build of each package goes in, and adds those that stay out to `left`. */
+function packages(project: Project, external: readonly string[], left: Set<string>): Plugin {
+  return {
+    name: 'packages',
+    resolveId: {
+      filter: { id: BARE },
+      async handler(id, importer, { kind }) {
+        const name = /^(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? id;
+        if (!external.includes(name)) {
+          if (TERCET.test(id)) return resolveTercet(project, id);
+          const found = await this.resolve(id, importer, { kind });
+          if (!found || found.external) return null;
+          // Only this build can be pruned, which drops the phone-number tables unless a validator needs them.
+          if (id === 'class-validator') return this.resolve(join(dirname(found.id), '../esm2015/index.js'), importer);
+          if (!isNative(found.id, project.root)) return found;
+        }
+        left.add(name);
+        return { id, external: true };
+      },
+    },
+    transform: {
+      filter: { id: IN_NODE_MODULES },
+      handler: (code) => ({
+        // The bundler follows only a plain `require`.
+        code: code.replaceAll(/\bcreateRequire\(import\.meta\.url\)(?=\(["'])/g, 'require'),
+        // Only the project's own lines are mapped, which keeps the map small.
+        map: { mappings: '' },
+      }),
+    },
+  };
+}
+
+/** Writes the server and its packages as one program. A build that fails leaves the last one as it was. */
+export async function writeBundle(project: Project, file: string, external: readonly string[] = []): Promise<Built> {
+  const left = new Set<string>();
+  const { code, moduleIds } = await compile(
+    project,
+    { input: MAIN, plugins: [main(project), packages(project, external, left)] },
+    {
+      file,
+      postBanner: BANNER,
+      intro: `(${String(mapStackTraces)})(import.meta.url);`,
+      sourcemapExcludeSources: true,
+      comments: { legal: true, annotation: false, jsdoc: false },
+    },
+  );
+  if (file === project.entry || moduleIds.includes(file)) {
+    throw new Misuse(`${shown(file)} is one of the server's sources. Choose another file with --out.`);
+  }
+  await writeFile(file, code, { mode: 0o755 });
+  return { file, bytes: Buffer.byteLength(code), external: [...left].sort() };
+}

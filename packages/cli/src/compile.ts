@@ -1,0 +1,97 @@
+import { createRequire } from 'node:module';
+import { dirname, relative, sep } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import type { InputOptions, OutputChunk, OutputOptions, Plugin } from 'rolldown';
+import { loadPeer } from 'tercet';
+import { Problem } from './problem.js';
+import { type Project, shown } from './project.js';
+
+export const IN_NODE_MODULES = /[\\/]node_modules[\\/]/;
+export const TERCET = /^tercet(\/|$)/;
+/** A package's name or an alias, as opposed to a path or a URL. */
+export const BARE = /^[^./\\\0][^:]*$/;
+
+const { rolldown } = await loadPeer('rolldown', () => import('rolldown'), '--save-dev rolldown').catch((error: Error) =>
+  Promise.reject(new Problem(error.message)),
+);
+export const { Visitor, parseSync } = await import('rolldown/utils');
+
+/** The file of the project's own copy of Tercet, or of one of its subpaths. No alias can make that two copies. */
+export function resolveTercet({ entry }: Project, id = 'tercet'): string {
+  try {
+    return createRequire(entry).resolve(id);
+  } catch {
+    throw new Problem(`Cannot find ${id} from ${shown(entry)}. Check the name, and run npm install.`);
+  }
+}
+
+/** Keeps `import.meta.url`, `.dirname` and `.filename` pointing at each source file, seen from the bundle's folder. */
+function sourceLocations(folder: string): Plugin {
+  return {
+    name: 'source-locations',
+    transform: {
+      filter: { id: { include: /\.[cm]?[jt]sx?$/, exclude: IN_NODE_MODULES }, code: 'import.meta' },
+      handler(code, id) {
+        const path = "process.getBuiltinModule('node:path')";
+        const at = (to: string): string =>
+          `${path}.resolve(import.meta.dirname, ${JSON.stringify(relative(folder, to).replaceAll(sep, '/'))})`;
+        const url = `process.getBuiltinModule('node:url').pathToFileURL(${at(id)}).href`;
+        const values: Record<string, string> = { url, filename: at(id), dirname: at(dirname(id)) };
+        let rewritten = '';
+        let done = 0;
+        new Visitor({
+          MemberExpression({ object, property, start, end }) {
+            const value = object.type === 'MetaProperty' && property.type === 'Identifier' && values[property.name];
+            if (!value) return;
+            rewritten += code.slice(done, start) + value;
+            done = end;
+          },
+        }).visit(parseSync(id, code).program);
+        return { code: rewritten + code.slice(done), map: null };
+      },
+    },
+  };
+}
+
+/** Compiles into one ES module that is to be saved as `output.file`. `dev` and `build` share it, so they agree. */
+export async function compile(
+  project: Project,
+  { plugins, ...input }: InputOptions & { plugins: Plugin[] },
+  output: OutputOptions & { file: string },
+): Promise<OutputChunk> {
+  const notInstalled: Plugin = {
+    name: 'not-installed',
+    resolveId: {
+      filter: { id: BARE },
+      async handler(id, importer, { kind }) {
+        const found = await this.resolve(id, importer, { kind });
+        if (found) return found;
+        // Libraries load their optional peers this way, and say themselves what is missing.
+        if (kind !== 'import-statement') return { id, external: true };
+        throw new Problem(`${shown(importer!)} imports "${id}", which is not installed. Run npm install ${id}.`);
+      },
+    },
+  };
+  try {
+    await using bundle = await rolldown({
+      input: project.entry,
+      cwd: project.root,
+      platform: 'node',
+      tsconfig: true,
+      logLevel: 'silent',
+      transform: {
+        target: 'node20.19',
+        decorator: { legacy: true, emitDecoratorMetadata: true },
+        define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+      },
+      plugins: [...plugins, notInstalled, sourceLocations(dirname(output.file))],
+      ...input,
+    });
+    const options = { codeSplitting: false, keepNames: true, sourcemap: 'inline', ...output } as const;
+    return (await bundle.generate(options)).output[0];
+  } catch (error) {
+    const { errors = [error as Error] } = error as { errors?: Error[] };
+    const text = [...new Set(errors.map(({ message }) => message.trimEnd()))].join('\n');
+    throw new Problem(process.stderr.isTTY ? text : stripVTControlCharacters(text));
+  }
+}

@@ -1,0 +1,18 @@
+import { inspect } from 'node:util';
+
+/** A failure whose message says all that the user needs. */
+export class Problem extends Error {
+  readonly exitCode: number = 1;
+}
+
+/** A command line that makes no sense. */
+export class Misuse extends Problem {
+  override readonly exitCode = 2;
+}
+
+/** An error as the terminal shows it: with a stack only where that helps to find the fault. */
+export function explain(error: unknown): string {
+  if (!(error instanceof Error)) return inspect(error);
+  if (error instanceof Problem || error.name === 'BootError' || 'syscall' in error) return error.message;
+  return (error.stack ?? error.message).replaceAll(/\n\s+at .*\bnode:internal.*/g, '');
+}

@@ -1,0 +1,57 @@
+import { existsSync, statSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { Misuse } from './problem.js';
+import { readText } from './text-file.js';
+
+/** A path from the command line. A script that was written on Windows works everywhere. */
+export function userPath(path: string): string {
+  return resolve(path.replaceAll('\\', '/'));
+}
+
+/** A path as messages show it. */
+export function shown(path: string): string {
+  const near = relative('', path);
+  return near.startsWith('..') ? path : near;
+}
+
+/** The nearest folder at or above this one that has a package.json. */
+export function packageAround(folder: string): string | undefined {
+  if (existsSync(join(folder, 'package.json'))) return folder;
+  return dirname(folder) === folder ? undefined : packageAround(dirname(folder));
+}
+
+/** A server's entry file, and the package that it is in. */
+export class Project {
+  readonly root: string;
+  readonly envFile: string;
+  /** Where `build` writes by default. */
+  readonly bundle: string;
+  #loaded: string[] = [];
+
+  private constructor(readonly entry: string) {
+    // A client starts `dev` in any folder, so the working directory says nothing.
+    this.root = packageAround(dirname(entry)) ?? dirname(entry);
+    this.envFile = join(this.root, '.env');
+    this.bundle = join(this.root, 'dist', 'server.mjs');
+  }
+
+  static async open(path: string): Promise<Project> {
+    const entry = userPath(path);
+    if (!statSync(entry, { throwIfNoEntry: false })?.isFile()) {
+      throw new Misuse(`There is no file ${entry}. Give the path of the file whose default export is your server.`);
+    }
+    return new Project(await realpath(entry));
+  }
+
+  /** Reads `.env`, or reads it again. The real environment wins. */
+  loadEnv(): void {
+    // Python's virtual environments are folders of this name.
+    const isFile = statSync(this.envFile, { throwIfNoEntry: false })?.isFile();
+    const variables = parseEnv((isFile && readText(this.envFile)) || '') as Record<string, string>;
+    for (const name of this.#loaded) delete process.env[name];
+    this.#loaded = Object.keys(variables).filter((name) => process.env[name] === undefined);
+    for (const name of this.#loaded) process.env[name] = variables[name];
+  }
+}

@@ -1,0 +1,34 @@
+import { IsString, Length } from 'class-validator';
+import { Context, Describe, Prompt, Resource, Service, Tool } from 'tercet';
+import { NoteStore } from './note-store.js';
+
+// This class is the tool's JSON Schema and its validation.
+class NewNote {
+  @Describe('What to remember') @IsString() @Length(1, 1000) text!: string;
+}
+
+@Service()
+export class Notes {
+  constructor(private readonly store: NoteStore) {}
+
+  // The model decides when to call a tool.
+  @Tool('Save a note', { destructive: false })
+  addNote(input: NewNote, ctx: Context) {
+    const note = this.store.add(input.text);
+    ctx.updated('notes://all');
+    return note;
+  }
+
+  // The host application decides when to read a resource.
+  @Resource('notes://all', { description: 'Every note, oldest first' })
+  allNotes() {
+    return this.store.all();
+  }
+
+  // The person picks a prompt.
+  @Prompt('Summarize the notes')
+  summarizeNotes() {
+    const lines = this.store.all().map((note) => `- ${note.text}`);
+    return `Summarize these notes in three sentences:\n${lines.join('\n')}`;
+  }
+}
