@@ -1,34 +1,27 @@
 // `npm run bench`: see docs/performance.md.
-import { parseArgs } from 'node:util';
 import { install, setUp } from '../scripts/setup.mjs';
+import { readFlags } from './flags.mjs';
 import { markdown } from './report/tables.mjs';
 
 const SECTIONS = ['http', 'scale', 'stdio', 'wide'];
 const USAGE = `npm run bench -- [options]
   --only a,b     sections: ${SECTIONS.join(', ')}
   --servers a,b  floor, tercet, sdk1, sdk2, nest, fastmcp
-  --match TEXT   only the measurements whose title matches this regular expression
+  --match TEXT   only the measurements whose title has this text
   --quick        one short round: it checks the answers, and its figures mean little
   --profile      also profile Tercet, and print where its time goes
   --json         print JSON
   --write        put the results into docs/performance.md`;
 
-function refuse(message) {
-  console.error(`${message}\n\n${USAGE}`);
-  process.exit(2);
-}
-
-function readFlags() {
-  const text = { type: 'string' };
-  const flag = { type: 'boolean' };
-  const options = { only: text, servers: text, match: text, quick: flag, profile: flag, json: flag, write: flag };
-  try {
-    const { values } = parseArgs({ options: { ...options, help: flag } });
-    return { ...values, pattern: new RegExp(values.match ?? '', 'i') };
-  } catch (error) {
-    return refuse(error.message);
-  }
-}
+const { flags, refuse } = readFlags(USAGE, {
+  only: 'string',
+  servers: 'string',
+  match: 'string',
+  quick: 'boolean',
+  profile: 'boolean',
+  json: 'boolean',
+  write: 'boolean',
+});
 
 function choose(list, known) {
   const chosen = list?.split(',') ?? known;
@@ -36,11 +29,6 @@ function choose(list, known) {
   return chosen;
 }
 
-const flags = readFlags();
-if (flags.help) {
-  console.log(USAGE);
-  process.exit(0);
-}
 if (flags.write && (flags.quick || flags.servers || flags.match)) {
   refuse('--write takes whole sections at full length, so it does not go with --quick, --servers or --match.');
 }
@@ -59,7 +47,7 @@ const ids = choose(
 );
 const options = {
   servers: SERVERS.filter(({ id }) => ids.includes(id)),
-  wants: (title) => flags.pattern.test(title),
+  wants: (title) => title.toLowerCase().includes(flags.match?.toLowerCase() ?? ''),
   pace: flags.quick ? PACES.quick : PACES.full,
   profile: flags.profile,
 };

@@ -13,15 +13,17 @@ function events(onMessage) {
   };
 }
 
-/** A client on Streamable HTTP, with one connection for its requests. */
+/** A client on Streamable HTTP, with one request in flight. */
 export class HttpClient extends Client {
   session;
 
-  constructor(port, era, { token, capabilities } = {}) {
+  constructor(port, era, { id = 'local', token, capabilities } = {}) {
     super(era, capabilities);
     this.port = port;
+    this.callerId = id;
     this.token = token;
     this.connection = new Connection(port);
+    this.replies = new Connection(port);
   }
 
   /** `onMessage` gets what the server sends ahead of its answer. */
@@ -37,6 +39,11 @@ export class HttpClient extends Client {
     if (status >= 300 && !body.includes('"error"')) throw new Error(`HTTP ${status}: ${excerpt(body.toString())}`);
     if (message.method === 'initialize') this.session = /\nmcp-session-id: *(\S+)/i.exec(head)?.[1];
     return streamed ?? body;
+  }
+
+  /** Answers a 2025 server's request, which comes while a call holds the first connection. */
+  reply({ id }, result) {
+    return this.send({ jsonrpc: '2.0', id, result }, undefined, this.replies);
   }
 
   /** Subscribes to a URI on a stream of its own. Gives that connection once changes are sure to reach it. */
@@ -58,6 +65,7 @@ export class HttpClient extends Client {
 
   close() {
     this.connection.close();
+    this.replies.close();
   }
 
   #headers(message) {

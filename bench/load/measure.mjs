@@ -18,6 +18,15 @@ export function httpClients({ port }, era, optionsOf = () => ({}), count = IN_FL
   return Promise.all(Array.from({ length: count }, (_, index) => new HttpClient(port, era, optionsOf(index)).open()));
 }
 
+/** Runs `job(index)` so many times, a few at once. */
+export async function times(count, job) {
+  let next = 0;
+  const work = async () => {
+    while (next < count) await job(next++);
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, work));
+}
+
 let sent = 0;
 
 /** Keeps every client busy until the time or the count is reached. Gives each request's milliseconds. */

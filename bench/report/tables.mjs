@@ -10,8 +10,7 @@ const HEADINGS = {
   largeUs: 'CPU with 10,000, µs',
   ms: 'Time, ms',
   eachUs: 'Per added capability, µs',
-  heapKb: 'Heap, KB',
-  rssKb: 'RSS, KB',
+  eachKb: 'Heap and buffers for each, KB',
 };
 const RATIOS = new Set(['speedup', 'ratio']);
 

@@ -23,3 +23,5 @@ export function seat(capability, { event_id, name, guests }) {
 export function seatResult(capability, input) {
   return { content: [{ type: 'text', text: seat(capability, input) }] };
 }
+
+export const MEGABYTE = 'A "line" of text\n'.repeat(58_824).slice(0, 1_000_000);

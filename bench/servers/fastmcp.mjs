@@ -3,7 +3,9 @@ import { IDENTITY, seat } from './catalogue.mjs';
 import { tools } from './zod-tools.mjs';
 
 const { PORT } = process.env;
-const server = new FastMCP({ ...IDENTITY, ping: { enabled: false }, roots: { enabled: false } });
+// Its default logger writes to stdout.
+const logger = { debug() {}, info() {}, log() {}, warn() {}, error: console.error };
+const server = new FastMCP({ ...IDENTITY, logger, ping: { enabled: false }, roots: { enabled: false } });
 
 server.addTools(
   tools.map(({ name, description, schema }) => ({

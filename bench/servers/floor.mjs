@@ -23,7 +23,7 @@ function answer({ id, method, params }, response) {
       : JSON.stringify(method === 'tools/call' ? seatResult(params.name, params.arguments) : {});
   const length = head.length + Buffer.byteLength(result) + 1;
   response.writeHead(200, { 'content-type': 'application/json', 'content-length': length });
-  if (result !== list) return response.end(`${head}${result}}`);
+  if (typeof result === 'string') return response.end(`${head}${result}}`);
   response.write(head);
   response.write(list);
   response.end('}');
