@@ -1,0 +1,2 @@
+export { oauth } from './oauth.js';
+export type { Claims, OAuthOptions } from './options.js';
