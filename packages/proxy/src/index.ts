@@ -1,0 +1,1 @@
+export { type ProxyOptions, ProxyProvider } from './provider.js';

@@ -1,0 +1,372 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Server as SdkServer } from '@modelcontextprotocol/sdk/server/index.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { McpServer } from '@modelcontextprotocol/server';
+import { Context, Service, Tool, bearerTokens, hasScope, mount, resource, tool } from 'tercet';
+import { ProxyProvider } from 'tercet/proxy';
+import { NODE_22, describeWith, testTool } from '../../../tests/support/needs.js';
+import { compile, eventually, freePort } from '../../../tests/support/processes.js';
+import { ERAS, afterTest, connect, serve, textOf } from '../../../tests/support/serving.js';
+import { listenSdk, sdkServer, tercetServer } from './upstreams.fixture.js';
+
+let program;
+beforeAll(() => void (program = compile(fileURLToPath(new URL('upstreams.fixture.ts', import.meta.url)))));
+
+async function overHttp(era, port = 0, options = {}) {
+  const server = era === '2026' ? tercetServer() : await listenSdk(port, options);
+  afterTest(() => server.close());
+  return { server, url: era === '2026' ? (await server.listen({ port })).url : server.url };
+}
+
+const SOURCES = {
+  '2025 over HTTP': async () => ({ url: (await overHttp('2025')).url }),
+  '2026 over HTTP': async () => ({ url: (await overHttp('2026')).url }),
+  '2025 over stdio': () => ({ command: process.execPath, args: [program, 'serve-sdk'], bootMs: 25_000 }),
+  '2026 over stdio': () => ({ command: process.execPath, args: [program, 'serve-tercet'], bootMs: 25_000 }),
+  'in process': () => ({ server: sdkServer() }),
+};
+const UNRELATED = {
+  stdio: SOURCES['2025 over stdio'],
+  HTTP: async () => ({ url: (await overHttp('2025', 0, { related: false })).url }),
+  'in process': () => ({ server: sdkServer({ related: false }) }),
+};
+
+const call = async (client, name, input = {}, ...rest) =>
+  textOf(await client.callTool({ name, arguments: input }, ...rest));
+const stateOf = async (client, name = 'state') => JSON.parse(await call(client, name));
+const namesOf = async (client) => (await client.listTools()).tools.map(({ name }) => name);
+
+/** A caller who answers with their own name, and keeps what they were asked. */
+async function person(server, id, { era = '2026', before = () => {} } = {}) {
+  const asked = [];
+  const elicit = async ({ message }) => (asked.push(message), await before(), { answer: id });
+  return Object.assign(await connect(server, { as: { id }, era, elicit }), { asked });
+}
+
+describe.each(Object.keys(SOURCES))('an upstream of %s', (kind) => {
+  test.each(ERAS)('passes everything through to a %s client, under a prefix', async (era) => {
+    const server = serve([mount(new ProxyProvider(await SOURCES[kind]()), { prefix: 'up' })]);
+    const client = await connect(server, { era, elicit: { answer: 'yes' }, sample: 'Hi' });
+    const withOptions = (options) => (era === '2025' ? [undefined, options] : [options]);
+
+    expect(await namesOf(client)).not.toContain('up_erase');
+    await expect(call(client, 'up_erase')).rejects.toThrow('Tool not found');
+    expect((await client.callTool({ name: 'up_notes_link' })).content[0].uri).toBe('notes://up/n/a');
+    expect((await client.readResource({ uri: 'notes://up/all' })).contents).toMatchObject([
+      { uri: 'notes://up/all', text: 'all' },
+    ]);
+    expect(textOf(await client.readResource({ uri: 'notes://up/n/a%20b' }))).toBe('a b');
+    expect(textOf(await client.getPrompt({ name: 'up_greet', arguments: { name: 'you' } }))).toBe('Greet you');
+    for (const [ref, name] of [
+      [{ type: 'ref/prompt', name: 'up_greet' }, 'name'],
+      [{ type: 'ref/resource', uri: 'notes://up/n/{id}' }, 'id'],
+    ]) {
+      expect((await client.complete({ ref, argument: { name, value: 'b' } })).completion.values).toEqual(['beta']);
+    }
+    expect(await call(client, 'up_ask', { who: 'me' })).toBe('me: yes');
+    expect(await call(client, 'up_sample')).toBe('Hi');
+
+    await call(client, 'up_count', {}, ...withOptions({ onprogress: () => {} }));
+    const reports = client.notifications.filter(({ method }) => method === 'notifications/progress');
+    expect(reports.map(({ params }) => params.progress)).toEqual([1, 2]);
+
+    const cancel = new AbortController();
+    const hanging = call(client, 'up_hang', {}, ...withOptions({ signal: cancel.signal })).catch(() => {});
+    await eventually(async () => (await stateOf(client, 'up_state')).hanging === 1);
+    cancel.abort();
+    await hanging;
+    await eventually(async () => (await stateOf(client, 'up_state')).cancelled === 1);
+
+    for (const rest of ['all', 'n/a']) {
+      const unsubscribe = await client.subscribe(`notes://up/${rest}`);
+      await call(client, 'up_touch', { uri: `notes://${rest}` });
+      expect((await client.nextNotification('resources/updated')).params.uri).toBe(`notes://up/${rest}`);
+      await unsubscribe();
+      await eventually(async () => (await stateOf(client, 'up_state')).subscribed.length === 0);
+    }
+    await call(client, 'up_grow');
+    await client.nextNotification('tools/list_changed');
+    expect(await call(client, 'up_grown')).toBe('new');
+  });
+
+  test('gives each of several callers at once their own question', async () => {
+    const server = serve([new ProxyProvider(await SOURCES[kind]())]);
+    const ids = ['a', 'b', 'c', 'd'];
+    const people = await Promise.all(ids.map((id, index) => person(server, id, { era: ERAS[index % 2] })));
+    const mute = await connect(server, { as: { id: 'mute' }, era: '2025' });
+    await call(people[0], 'ask', { who: 'a' });
+    people[0].asked.length = 0;
+    const refused = mute.callTool({ name: 'ask', arguments: { who: 'mute' } }).catch(() => ({ isError: true }));
+    const answers = await Promise.all(
+      ids.map((who, index) => call(people[index], 'ask', { who, afterMs: 60 - 20 * index })),
+    );
+    expect(answers).toEqual(ids.map((id) => `${id}: ${id}`));
+    expect(people.map(({ asked }) => asked)).toEqual(ids.map((id) => [`For ${id}`]));
+    expect((await refused).isError).toBe(true);
+  });
+
+  test('runs calls side by side, even while a person thinks', async () => {
+    const server = serve([new ProxyProvider(await SOURCES[kind]())]);
+    let answer;
+    const thinker = await person(server, 'a', { before: () => new Promise((resolve) => (answer = resolve)) });
+    const other = await person(server, 'b');
+    const asking = call(thinker, 'ask', { who: 'a' });
+    await eventually(() => answer);
+    const waiting = [call(other, 'wait'), call(thinker, 'wait')];
+    await eventually(async () => (await stateOf(other)).hanging === 2);
+    await call(other, 'release');
+    expect(await Promise.all(waiting)).toEqual(['waited', 'waited']);
+    answer();
+    expect(await asking).toBe('a: a');
+  });
+});
+
+describe.each(Object.keys(UNRELATED))('a question that does not name its call, over %s', (kind) => {
+  async function start() {
+    const server = serve([new ProxyProvider(await UNRELATED[kind]())]);
+    const [a, b] = [await person(server, 'a'), await person(server, 'b')];
+    return { a, b, hanging: (count) => eventually(async () => (await stateOf(a)).hanging === count) };
+  }
+
+  test('reaches its caller once the other calls have finished', async () => {
+    const { a, b, hanging } = await start();
+    const calls = [call(b, 'wait'), call(a, 'ask_later', { who: 'a' })];
+    await hanging(2);
+    await call(b, 'release');
+    expect(await Promise.all(calls)).toEqual(['waited', 'a']);
+    expect([a.asked, b.asked]).toEqual([['For a'], []]);
+  });
+
+  test('is refused if two calls ask at once, and they take turns from then on', async () => {
+    const { a, b, hanging } = await start();
+    const both = () => Promise.all([call(a, 'ask_later', { who: 'a' }), call(b, 'ask_later', { who: 'b' })]);
+    const first = both();
+    await hanging(2);
+    await call(a, 'release');
+    expect(await first).toEqual([expect.stringContaining('cannot tell'), expect.stringContaining('cannot tell')]);
+    expect(await both()).toEqual(['a', 'b']);
+    expect([a.asked, b.asked]).toEqual([['For a'], ['For b']]);
+  });
+});
+
+test('the question of a cancelled call does not reach another caller', async () => {
+  const upstream = sdkServer();
+  let started = 0;
+  let finish;
+  upstream.registerTool(
+    'slow',
+    { annotations: { readOnlyHint: true } },
+    () => (started++, new Promise((resolve) => (finish = resolve))),
+  );
+  const server = serve([new ProxyProvider({ server: upstream })]);
+  const [a, b] = [await person(server, 'a'), await person(server, 'b')];
+  const cancel = new AbortController();
+  const cancelled = call(a, 'hang', {}, { signal: cancel.signal }).catch(() => {});
+  await eventually(async () => (await stateOf(a)).hanging === 1);
+  const slow = call(b, 'slow');
+  await eventually(() => started);
+  cancel.abort();
+  await cancelled;
+  await eventually(async () => (await stateOf(a)).cancelled === 1);
+  const question = upstream.server.elicitInput({
+    message: 'For a',
+    requestedSchema: { type: 'object', properties: {} },
+  });
+  await expect(question).rejects.toThrow('cannot tell');
+  finish({ content: [] });
+  await slow;
+  expect(b.asked).toEqual([]);
+});
+
+describe('an upstream that is down', () => {
+  test.each(ERAS)('of %s does not stop the boot, and is found again with its subscriptions', async (era) => {
+    const port = await freePort();
+    const client = await connect(serve([new ProxyProvider({ url: `http://127.0.0.1:${port}/mcp` })]));
+    expect(await namesOf(client)).toEqual([]);
+    const { server } = await overHttp(era, port);
+    await client.nextNotification('tools/list_changed', { timeoutMs: 15_000 });
+    await client.subscribe('notes://all');
+    const interrupted = call(client, 'hang');
+    await eventually(async () => (await stateOf(client)).hanging === 1);
+    await server.close();
+    await interrupted.catch(() => {});
+    await eventually(async () => (await call(client, 'state')).includes('cannot be reached'));
+    expect(await namesOf(client)).toContain('state');
+    await overHttp(era, port);
+    await client.nextNotification('resources/updated', { timeoutMs: 15_000 });
+    expect((await stateOf(client)).subscribed).toEqual(['notes://all']);
+  });
+
+  test('has forgotten the session: the call is sent once more', async () => {
+    const { server, url } = await overHttp('2025');
+    const client = await connect(serve([new ProxyProvider({ url })]));
+    server.sessions.clear();
+    expect(await call(client, 'count')).toBe('counted');
+  });
+
+  test('never answers, or is no program: the boot goes on and the log says so', async () => {
+    const silent = createHttpServer(() => {}).listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    afterTest(() => (silent.closeAllConnections(), silent.close()));
+    const lines = [];
+    const providers = [
+      new ProxyProvider({ url: `http://127.0.0.1:${silent.address().port}/mcp?key=secret`, bootMs: 50 }),
+      new ProxyProvider({ command: 'tercet-no-such-program' }),
+    ];
+    await serve(providers, { log: { write: (line) => lines.push(line) } }).start();
+    expect(lines.map(({ message }) => message).join()).toMatch(/slow to answer/);
+    expect(lines.find(({ upstream }) => upstream === 'tercet-no-such-program').message).toMatch(/is down/);
+    expect(JSON.stringify(lines)).not.toContain('secret');
+  });
+
+  test('is a program that exits: it is started again', async () => {
+    const client = await connect(serve([new ProxyProvider(SOURCES['2025 over stdio']())]));
+    expect(await call(client, 'exit')).toContain('may have run');
+    expect(await call(client, 'count')).toBe('counted');
+  });
+});
+
+test('the upstream sees only the credentials that are configured for it', async () => {
+  const { server: upstream, url } = await overHttp('2025');
+  const gateway = serve([new ProxyProvider({ url, headers: { authorization: 'Bearer upstream-key' } })], {
+    authenticate: bearerTokens([{ token: 'the-callers-own-token', id: 'a', scopes: [] }]),
+  });
+  const headers = { Authorization: 'Bearer the-callers-own-token' };
+  const client = await connect(serve([new ProxyProvider({ url: (await gateway.listen({ port: 0 })).url, headers })]));
+  expect(await call(client, 'count')).toBe('counted');
+  expect(new Set(upstream.requests.map(({ authorization }) => authorization))).toEqual(
+    new Set(['Bearer upstream-key']),
+  );
+});
+
+test('a program gets its own environment, and not ours', async () => {
+  process.env.PROXY_TEST_SECRET = 'ours';
+  afterTest(() => delete process.env.PROXY_TEST_SECRET);
+  const client = await connect(serve([new ProxyProvider({ ...SOURCES['2025 over stdio'](), env: { GIVEN: 'yes' } })]));
+  const env = await stateOf(client, 'env');
+  expect(env).toMatchObject({ GIVEN: 'yes', PATH: process.env.PATH });
+  expect(env).not.toHaveProperty('PROXY_TEST_SECRET');
+});
+
+test('all pages are listed, and odd tools are left out with a line in the log', async () => {
+  const upstream = new SdkServer({ name: 'paged', version: '1.0.0' }, { capabilities: { tools: {} } });
+  const listed = (name, schema = {}) => ({ name, inputSchema: { type: 'object', ...schema } });
+  upstream.setRequestHandler(ListToolsRequestSchema, ({ params }) =>
+    params?.cursor
+      ? { tools: [listed('a_b'), listed('dangling', { properties: { x: { $ref: '#/none' } } })] }
+      : { tools: [listed('a.b'), { name: 'shapeless' }], nextCursor: 'two' },
+  );
+  upstream.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+    throw Object.assign(new Error(`No ${params.name}`), { code: -32050, data: { why: 'sample' } });
+  });
+  const lines = [];
+  const client = await connect(
+    serve([new ProxyProvider({ server: upstream, write: true })], { log: { write: (line) => lines.push(line) } }),
+  );
+  const names = await namesOf(client);
+  expect(names).toEqual(['a_b', expect.stringMatching(/^a_b_\w{8}$/)]);
+  expect(JSON.stringify(lines)).toMatch(/shapeless.*dangling/);
+  await expect(call(client, names[1])).rejects.toMatchObject({
+    code: -32050,
+    message: expect.stringContaining('No a.b'),
+    data: { why: 'sample' },
+  });
+});
+
+test('a value that the upstream lets clients cache is still read each time, and header arguments are sent', async () => {
+  let reads = 0;
+  const upstream = serve([
+    resource({
+      uri: 'clock://now',
+      cache: { ttlMs: 60_000, shared: true },
+      use: async () => String(++reads),
+      run: () => '',
+    }),
+    tool({
+      name: 'route',
+      description: 'Route',
+      readOnly: true,
+      input: { type: 'object', properties: { region: { type: 'string', 'x-mcp-header': 'Region' } } },
+      output: { type: 'object', properties: { region: { type: 'string' } } },
+      run: (input) => input,
+    }),
+  ]);
+  const client = await connect(serve([new ProxyProvider(await upstream.listen({ port: 0 }))]));
+  const read = () => client.readResource({ uri: 'clock://now' });
+  expect([textOf(await read()), textOf(await read())]).toEqual(['1', '2']);
+  await client.listTools();
+  expect((await client.callTool({ name: 'route', arguments: { region: 'north' } })).structuredContent).toEqual({
+    region: 'north',
+  });
+});
+
+test('a subclass adds tools, overrides calls, and is closed without calling super', async () => {
+  const upstream = new McpServer({ name: 'two', version: '1.0.0' });
+  upstream.registerTool('erase', {}, () => ({ content: [{ type: 'text', text: 'erased' }] }));
+  upstream.registerTool('look', { annotations: { readOnlyHint: true } }, () => ({
+    content: [{ type: 'text', text: 'seen' }],
+  }));
+  @Service()
+  class Trail {
+    names = [];
+  }
+  @Service()
+  class Mine extends ProxyProvider {
+    constructor(readonly trail: Trail) {
+      super({ server: upstream, allow: hasScope('staff') });
+    }
+    onStart() {}
+    onStop() {}
+    callTool(name, input, ctx) {
+      this.trail.names.push(name);
+      return super.callTool(name, input, ctx);
+    }
+    @Tool('Erase, and say what was called')
+    async eraseAndTell(ctx: Context) {
+      await this.callTool('erase', {}, ctx);
+      return this.trail.names.join();
+    }
+  }
+  const lines = [];
+  const server = serve([Mine], { log: { write: ({ message }) => lines.push(message) } });
+  const staff = await connect(server, { as: { id: 'a', scopes: ['staff'] } });
+  expect(await namesOf(await connect(server, { as: { id: 'b' } }))).toEqual([]);
+  expect(await call(staff, 'look')).toBe('seen');
+  expect(await call(staff, 'erase_and_tell')).toBe('look,erase');
+  expect(lines.filter((line) => line.includes('hidden: erase.'))).toHaveLength(1);
+  await server.close();
+  expect(upstream.isConnected()).toBe(false);
+});
+
+test.each([{}, { url: undefined }, { url: 'localhost:3000' }, { url: 'http://localhost', command: 'x' }])(
+  '%j is not a source',
+  (options) => {
+    expect(() => new ProxyProvider(options)).toThrow('`url`');
+  },
+);
+
+const EVERYTHING = testTool('@modelcontextprotocol/server-everything/dist/index.js');
+
+describeWith({ 'server-everything': EVERYTHING, 'Node 22': NODE_22 })('server-everything', () => {
+  test.each(ERAS)('serves a %s client', async (era) => {
+    const lines = [];
+    const proxy = new ProxyProvider({ command: NODE_22, args: [EVERYTHING, 'stdio'], write: true, bootMs: 25_000 });
+    const server = serve([mount(proxy, { prefix: 'all' })], { log: { write: (line) => lines.push(line) } });
+    const client = await connect(server, { era, sample: 'A sampled reply', elicit: { name: 'Sample Name' } });
+    expect(await call(client, 'all_get-sum', { a: 2, b: '3' })).toContain('5');
+    expect(await call(client, 'all_trigger-sampling-request', { prompt: 'Hi' })).toContain('A sampled reply');
+    expect(await call(client, 'all_trigger-elicitation-request')).toContain('Sample Name');
+    const weather = await client.callTool({ name: 'all_get-structured-content', arguments: { location: 'Chicago' } });
+    expect(weather.structuredContent).toHaveProperty('temperature');
+    const { content } = await client.callTool({ name: 'all_get-resource-links', arguments: { count: 2 } });
+    const { resources } = await client.listResources();
+    for (const { uri } of [...content.slice(1), ...resources]) {
+      expect((await client.readResource({ uri })).contents[0].uri).toMatch(/^demo:\/\/all\//);
+    }
+    expect(textOf(await client.getPrompt({ name: 'all_args-prompt', arguments: { city: 'Oslo' } }))).toContain('Oslo');
+    expect(lines.filter(({ level, message }) => level !== 'info' && !message.includes('only as a task'))).toEqual([]);
+  });
+});
