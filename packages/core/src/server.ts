@@ -34,7 +34,17 @@ export class Server {
   #running: Promise<{ url?: string }> | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(readonly options: ServerOptions) {}
+  #options: ServerOptions;
+  #replacing: Promise<unknown> = Promise.resolve();
+
+  constructor(options: ServerOptions) {
+    this.#options = options;
+  }
+
+  /** What it was made with, or last replaced by. */
+  get options(): ServerOptions {
+    return this.#options;
+  }
 
   /** Boots now, rather than on first use. Rejects with every fault of the definition. */
   async start(): Promise<void> {
@@ -108,8 +118,13 @@ export class Server {
    * Swaps in other providers, rules, middleware and authentication while clients stay connected. If they fail to boot,
    * it rejects and nothing changes. Calls in flight finish on the old services, which then stop.
    */
-  async replace(options: ServerOptions): Promise<void> {
-    await (await this.#boot()).replace(options);
+  replace(options: ServerOptions): Promise<void> {
+    const replaced = this.#replacing.then(async () => {
+      await (await this.#boot()).replace(options);
+      this.#options = options;
+    });
+    this.#replacing = replaced.catch(() => {});
+    return replaced;
   }
 
   /** Answers the calls in flight, then stops the services. It cannot be started again. */

@@ -65,6 +65,9 @@ export class Serving {
       await runtime.backend.start({
         name: options.name,
         log: runtime.log,
+        get hasTasks() {
+          return runtime.app.catalog.hasTasks;
+        },
         receive: (message) => {
           runtime
             .handle(message, NEVER, () => {})
@@ -95,7 +98,7 @@ export class Serving {
     this.runtime.install(app);
     this.endpoint.identity = identity;
     this.mayBePublic = allowsPublic(options);
-    const retiring = this.runtime.dispatcher.idle(previous).then(() => previous.stop());
+    const retiring = this.runtime.dispatcher.idle((run) => run.app === previous).then(() => previous.stop());
     this.#retiring.add(retiring);
     void retiring.finally(() => this.#retiring.delete(retiring));
   }
@@ -129,7 +132,13 @@ export class Serving {
 
   async #bootApplication(options: ServerOptions, faults: string[]): Promise<Application> {
     const app = new Application(options, this.runtime.log);
-    await app.boot([{ provide: Backend, useValue: this.runtime.backend }], faults);
-    return app;
+    try {
+      await app.boot([{ provide: Backend, useValue: this.runtime.backend }], faults);
+      if (this.endpoint.closing) throw new Error('The server was closed meanwhile.');
+      return app;
+    } catch (error) {
+      await app.stop();
+      throw error;
+    }
   }
 }

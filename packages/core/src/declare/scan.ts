@@ -68,7 +68,12 @@ export function scan(providers: Providable, server: MountOptions, faults: string
 }
 
 function isInstance(item: unknown): item is object {
-  return typeof item === 'object' && item !== null && item.constructor?.name !== 'Object' && !(item instanceof Promise);
+  return (
+    typeof item === 'object' &&
+    item !== null &&
+    (item.constructor?.name ?? 'Object') !== 'Object' &&
+    !(item instanceof Promise)
+  );
 }
 
 /** The middleware classes among these, which the container has to build. */

@@ -21,11 +21,17 @@ export function assertFits(what: string, pieces: readonly (Block | ResourcePart)
 }
 
 /** A result that is too long for a model to take in says so, rather than being cut silently by the client. */
-export function boundToolResult(result: Result & { content: Block[] }, hasOutput: boolean, limits: Limits): Result {
+export function boundToolResult(
+  result: Result & { content: Block[] },
+  structuredChars: number,
+  hasOutput: boolean,
+  limits: Limits,
+): Result {
   const whole = result.content.filter((block) => block.type !== 'text');
   if (whole.length > 0) assertFits('call did run, but its result', whole, limits);
   let length = 0;
   for (const block of result.content) length += block.text?.length ?? 0;
+  length = Math.max(length, structuredChars);
   if (length <= limits.resultChars) return result;
 
   const facts = `The call did run, but its result has ${length} characters, and the limit is ${limits.resultChars}.`;

@@ -1,24 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import { fingerprintOf } from '../model/caller.js';
-import type { ResourcePart } from '../model/content.js';
+
 import type { Found } from '../registry/catalog.js';
 import type { Entry } from '../registry/entry.js';
 import { UriIndex } from '../registry/uri-index.js';
-import { sizeOf } from './bounds.js';
+
 import type { Execution } from './execution.js';
+import type { Reading } from './reading.js';
 
 /** What a slot is taken to cost besides its key and its contents. */
 const SLOT_BYTES = 1024;
-
-/** A read, already encoded, so that later changes to the handler's object do not reach it. */
-export class Reading {
-  constructor(
-    readonly uri: string,
-    readonly contents: readonly ResourcePart[],
-    /** Gives the handler's value again, for middleware. */
-    readonly revive: () => unknown,
-  ) {}
-}
 
 /** `retry`: the run was cut short, so another reader should lead. `alone`: it asked its own client a question. */
 type Shared = { readonly reading: Reading | undefined } | { readonly error: unknown } | 'retry' | 'alone';
@@ -68,7 +59,7 @@ export class ResourceCache {
       const reading = typeof outcome === 'object' && 'reading' in outcome ? outcome.reading : undefined;
       if (this.#slots.peek(key) === slot) {
         this.#slots.delete(key);
-        const size = SLOT_BYTES + key.length + (reading ? sizeOf(reading.contents) : 0);
+        const size = SLOT_BYTES + key.length + (reading?.size ?? 0);
         if (reading && size <= this.#slots.maxSize) {
           this.#slots.set(key, { ...slot, unindex: this.#keys.add(uri, { key }) }, { size, ttl: ttlMs });
         }

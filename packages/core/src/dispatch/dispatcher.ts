@@ -4,7 +4,7 @@ import { labelOf } from '../model/capability.js';
 import type { Result } from '../model/content.js';
 import type { Context } from '../model/context.js';
 import { type Outcome, Refusal, UserError } from '../model/errors.js';
-import type { Limits } from '../model/limits.js';
+import { type Limits, after } from '../model/limits.js';
 import type { CallRecord } from '../model/middleware.js';
 import { Quota } from '../model/quota.js';
 import type { MaybePromise } from '../model/schema.js';
@@ -66,10 +66,14 @@ export class Dispatcher {
     }).result;
   }
 
-  /** Whether this caller can read this URI now. For a template's instance, only its handler knows. */
-  async readable(caller: Caller, uri: string): Promise<boolean> {
+  /**
+   * Whether this caller can read this URI now. For a template's instance, only its handler knows. If it is the caller
+   * who wants to know, that counts as a call, and it rejects past the limit.
+   */
+  async readable(caller: Caller, uri: string, byCaller = false): Promise<boolean> {
     const entry = this.app.view.find(caller, 'resource', uri)?.entry;
     if (!entry || (!entry.template && entry.capability.use.length === 0)) return entry !== undefined;
+    const release = byCaller ? this.#calls.take(caller) : undefined;
     const probe = (run: Run): Promise<Result> => readResource(Object.assign(run, { probe: true }), uri);
     const { result } = this.#start(
       { caller, peer: NO_PEER },
@@ -77,10 +81,18 @@ export class Dispatcher {
       entry,
       probe,
     );
-    return result.then(
-      () => true,
-      () => false,
-    );
+    return result
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(release);
+  }
+
+  /** Records a call that its transport refused. */
+  refused(request: CallRequest, refusal: Refusal): void {
+    const entry = this.app.catalog.find(request.kind, request.name)?.entry;
+    this.#record(new Run(this, this.app, new Execution(request, () => {}), entry), request, refusal.outcome, refusal);
   }
 
   /** Ends the calls that wait for a person, who would answer a server that is gone. */
@@ -95,11 +107,16 @@ export class Dispatcher {
     }
   }
 
-  /** Resolves once no code is running, of one version of the application or of any. */
-  idle(app?: Application): Promise<void> {
+  /** Whether the code of such a run, or any code at all, has not settled. */
+  isBusy(which?: (run: Run) => boolean): boolean {
+    for (const run of this.#busy) if (!which || (run instanceof Run && which(run))) return true;
+    return false;
+  }
+
+  idle(which?: (run: Run) => boolean): Promise<void> {
     return new Promise((resolve) => {
       const check = (): void => {
-        for (const run of this.#busy) if (!app || (run instanceof Run && run.app === app)) return;
+        if (this.isBusy(which)) return;
         this.#waiters.delete(check);
         resolve();
       };
@@ -119,11 +136,14 @@ export class Dispatcher {
     let reject!: (error: UserError) => void;
     const result = new Promise<T>((yes, no) => ((resolve = yes), (reject = no)));
     let release: (() => void) | undefined;
+    let givingUp: NodeJS.Timeout | undefined;
 
     const end = (outcome: Outcome, error?: unknown): void => {
       execution.end();
-      release?.();
-      if (request) this.#record(run, request, entry, outcome, error);
+      // A cancelled handler that runs on still counts, or cancelling would be a way round the limit.
+      if (outcome === 'cancelled' && release) givingUp = after(timeoutMs, release).unref();
+      else release?.();
+      if (request) this.#record(run, request, outcome, error);
     };
     const fail = (error: unknown): void => {
       const expected = error instanceof UserError;
@@ -135,11 +155,11 @@ export class Dispatcher {
       reject(expected ? error : new Masked(execution.id));
     };
     const execution = new Execution(origin, fail);
-    const run = new Run(this, this.app, execution);
+    const run = new Run(this, this.app, execution, entry);
 
     const perform = async (): Promise<void> => {
       try {
-        // A probe is the server's own work, and a refusal would lose a notification.
+        // The server's own work is not counted, as a refusal would lose a notification.
         if (origin.peer !== NO_PEER) release = this.#calls.take(origin.caller);
         execution.limitTo(timeoutMs);
         const value = await work(run);
@@ -154,6 +174,8 @@ export class Dispatcher {
         if (this.broadcasts) await this.broadcasts;
         fail(error);
       } finally {
+        clearTimeout(givingUp);
+        release?.();
         this.#done(run);
       }
     };
@@ -162,15 +184,10 @@ export class Dispatcher {
     return { execution, result };
   }
 
-  #record(
-    run: Run,
-    { kind, name, input }: CallRequest,
-    entry: Entry | undefined,
-    outcome: Outcome,
-    error: unknown,
-  ): void {
-    const { app, execution } = run;
-    const level = outcome === 'ok' ? 'debug' : 'info';
+  #record(run: Run, { kind, name, input }: CallRequest, outcome: Outcome, error: unknown): void {
+    const { app, execution, entry } = run;
+    // A flood of requests must not become a flood of lines.
+    const level = outcome === 'ok' || outcome === 'limited' ? 'debug' : 'info';
     if (app.observers.size === 0 && !app.log.enabled(level)) return;
     const { caller } = execution;
     const capability = entry?.capability;

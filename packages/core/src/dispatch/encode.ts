@@ -104,7 +104,14 @@ const encoders: Record<Kind, (value: unknown, encoding: Encoding) => Result> = {
   tool(value, encoding) {
     const result = toolResult(value, encoding);
     const content = ((result.content ?? []) as Block[]).map((block) => relink(block, encoding));
-    return boundToolResult({ ...result, content }, encoding.entry.output !== undefined, encoding.limits);
+    // Our own structured content is in the text too.
+    const structuredChars = value instanceof Raw ? asText(result.structuredContent).length : 0;
+    return boundToolResult(
+      { ...result, content },
+      structuredChars,
+      encoding.entry.output !== undefined,
+      encoding.limits,
+    );
   },
 
   resource(value, encoding) {

@@ -6,8 +6,10 @@ import { type Call, type Middleware, type MiddlewareService, isClass } from '../
 import { normalizeUri } from '../model/uri-template.js';
 import type { Found } from '../registry/catalog.js';
 import { type Entry, requiredOf } from '../registry/entry.js';
-import { Reading } from './cache.js';
-import { type Encoding, encode, isData } from './encode.js';
+import { toPlain } from '../schema/index.js';
+
+import { type Encoding, encode } from './encode.js';
+import { Reading } from './reading.js';
 import type { CallRequest } from './request.js';
 import type { Run } from './run.js';
 import { invalidArguments } from './validate.js';
@@ -25,7 +27,8 @@ export function notFound(kind: Kind, name: string, outcome: Outcome = 'not-found
 
 /** Where each kind's input comes from, and the error code if it is bad. A tool's is a result that the model can read. */
 const inputs: Record<Kind, { of(asked: Asked, found: Found): unknown; code?: number }> = {
-  tool: { of: ({ input }) => input ?? {} },
+  // A copy, as a retry and the audit record need the arguments as they were sent.
+  tool: { of: ({ input }) => toPlain(input ?? {}) },
   resource: { of: (_asked, { variables }) => variables ?? {}, code: INVALID_PARAMS },
   prompt: {
     // Clients send the fields that a person left blank as empty strings.
@@ -61,6 +64,8 @@ export async function serve(
   const ctx = run.contextFor(capability, capability.uri ? [...reading, normalizeUri(name)] : reading);
   if (capability.confirm || capability.task) {
     const prepared = asked.task ? asked.task.prepared : await prepare(run, asked, capability, input, ctx);
+    // It may have gone while the person thought about it.
+    if (!run.dispatcher.app.view.find(run.execution.caller, kind, name)) throw notFound(kind, name, 'denied');
     if (capability.task && asked.defer) return asked.defer(run.execution.caller, entry, prepared);
     Object.assign(input as object, prepared);
   }
@@ -68,15 +73,23 @@ export async function serve(
   const call: Call = { capability, input, ctx, probe: run.probe };
   const encoding = encodingFor(run, entry, name);
   const cached = capability.cache && !run.hasScope && run.dispatcher.backend.healthy;
+  let hit: Reading | undefined;
   const value = await run.scoped(capability, ctx, (self) => {
     const handle = (): unknown => {
       run.execution.throwIfAborted();
       return capability.run.call(self, call.input, ctx);
     };
-    return through(run, call, cached ? () => readCached(run, found, encoding, handle) : handle, 0);
+    if (capability.use.length === 0) return cached ? readCached(run, found, encoding, handle) : handle();
+    // The cache stands in for the handler alone: middleware may decide who sees a row, so it runs on every read.
+    return withMiddleware(
+      run,
+      call,
+      cached ? async () => (hit = await readCached(run, found, encoding, handle))?.revive() : handle,
+    );
   });
   if (capability.uri && (value === undefined || value === null)) throw notFound(kind, name);
-  return value instanceof Reading ? { contents: contentsOf(value, name) } : encode(value, encoding);
+  const unchanged = value instanceof Reading ? value : hit?.isOf(value) && hit;
+  return unchanged ? { contents: unchanged.contentsFor(name) } : encode(value, encoding);
 }
 
 export function readResource(run: Run, uri: string, reading?: readonly string[]): Promise<Result> {
@@ -113,6 +126,16 @@ async function prepare(
   return prepared;
 }
 
+async function withMiddleware(run: Run, call: Call, handle: () => unknown): Promise<unknown> {
+  const handling: unknown[] = [];
+  try {
+    return await through(run, call, () => handling[handling.push(handle()) - 1], 0);
+  } finally {
+    // Middleware may stop waiting for the handler, but the scope must not close under it.
+    if (run.hasScope) await Promise.allSettled(handling);
+  }
+}
+
 function through(run: Run, call: Call, handle: () => unknown, index: number): unknown {
   const middleware = call.capability.use[index];
   if (!middleware) return handle();
@@ -127,21 +150,15 @@ function encodingFor({ app, dispatcher }: Run, entry: Entry, name: string): Enco
   return { entry, name, limits: dispatcher.limits, outward };
 }
 
-/** The cache stands in for the handler alone: middleware may decide who sees a row, so it runs on every read. */
-async function readCached(run: Run, found: Found, encoding: Encoding, handle: () => unknown): Promise<unknown> {
-  const reading = await run.dispatcher.cache.read(found, encoding.name, run.execution, async () => {
+function readCached(run: Run, found: Found, encoding: Encoding, handle: () => unknown): Promise<Reading | undefined> {
+  return run.dispatcher.cache.read(found, encoding.name, run.execution, async () => {
     const value: unknown = await handle();
     if (value === undefined || value === null) return undefined;
-    const contents = (await encode(value, encoding)).contents as ResourcePart[];
-    return new Reading(encoding.name, contents, isData(value, 'resource') ? reviver(contents[0]!.text!) : () => value);
+    const { contents } = await encode(value, encoding);
+    return new Reading(
+      encoding.name,
+      contents as ResourcePart[],
+      found.entry.capability.use.length > 0 ? value : undefined,
+    );
   });
-  return found.entry.capability.use.length > 0 ? reading?.revive() : reading;
-}
-
-function reviver(json: string): () => unknown {
-  return () => JSON.parse(json);
-}
-
-function contentsOf({ uri, contents }: Reading, asked: string): readonly ResourcePart[] {
-  return uri === asked ? contents : contents.map((part) => (part.uri === uri ? { ...part, uri: asked } : part));
 }

@@ -1,7 +1,7 @@
 import { Backend } from '../model/backend.js';
 import { ownerOf } from '../model/caller.js';
 import { Refusal } from '../model/errors.js';
-import { type Rate, isPositive } from '../model/limits.js';
+import { RATE_FORM, type Rate, isRate } from '../model/limits.js';
 import type { Call, Middleware } from '../model/middleware.js';
 
 export interface RateLimitOptions extends Rate {
@@ -11,8 +11,7 @@ export interface RateLimitOptions extends Rate {
 
 /** Middleware that limits how often one caller uses each capability that it covers, over all replicas. */
 export function rateLimit({ requests, perMs, by }: RateLimitOptions): Middleware {
-  if (!isPositive(requests) || !isPositive(perMs))
-    throw new TypeError('rateLimit() takes { requests, perMs }, both above 0.');
+  if (!isRate({ requests, perMs })) throw new TypeError(`rateLimit() takes ${RATE_FORM}.`);
   const middleware: Middleware = async (call, next) => {
     if (call.probe) return next();
     const { capability, ctx } = call;

@@ -6,6 +6,7 @@ import { Refusal, UserError } from '../model/errors.js';
 import type { Log } from '../model/log.js';
 import type { MaybePromise } from '../model/schema.js';
 import type { Application } from '../registry/application.js';
+import type { Entry } from '../registry/entry.js';
 import { CallContext } from './call-context.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Execution } from './execution.js';
@@ -28,6 +29,7 @@ export class Run {
     readonly dispatcher: Dispatcher,
     readonly app: Application,
     readonly execution: Execution,
+    readonly entry: Entry | undefined,
   ) {}
 
   get log(): Log {

@@ -6,8 +6,10 @@ import { unprefixUri } from '../model/mounting.js';
 import { normalizeUri } from '../model/uri-template.js';
 import type { Application, ApplicationEvents } from '../registry/application.js';
 import { Audience, type AudienceSignal } from '../registry/audience.js';
+import type { Entry } from '../registry/entry.js';
 import { Dispatcher } from './dispatcher.js';
 import { NO_PEER } from './request.js';
+import type { Run } from './run.js';
 
 type ChangeSignal =
   | { readonly type: 'updated'; readonly uri: string }
@@ -59,7 +61,8 @@ export class Runtime {
     this.dispatcher.app = app;
     app.events = this.#events;
     if (!previous) return;
-    previous.events = undefined;
+    // Its calls in flight still write to the same data.
+    previous.events = { ...this.#events, replaced() {}, listChanged() {} };
     this.#events.replaced(previous.catalog.all(), app.catalog.all());
   }
 
@@ -123,6 +126,11 @@ export class Runtime {
       void this.broadcast<ChangeSignal>({ type: 'updated', uri });
     },
     listChanged: (template) => this.audience.listChanged(template),
+    unused: (entries) => {
+      const leaving = new Set<Entry | undefined>(entries);
+      const uses = (run: Run): boolean => leaving.has(run.entry);
+      return this.dispatcher.isBusy(uses) ? this.dispatcher.idle(uses) : undefined;
+    },
     reloading: (index) => this.broadcast<ChangeSignal>({ type: 'reload', index }),
   };
 }

@@ -17,6 +17,8 @@ export interface AuthenticationScheme {
   readonly stepUp?: boolean;
   /** What is wrong with its settings. The boot reports these with all other faults. */
   readonly faults?: readonly string[];
+  /** Awaited at boot, to load what it needs. If it rejects, the boot fails. */
+  readonly preload?: () => Promise<unknown>;
 }
 
 /** Authentication that has dependencies: pass the class as `authenticate`. */

@@ -15,13 +15,15 @@ export interface BackendHost {
   /** The server's name, which keeps it apart from other servers on the same backend. */
   readonly name: string;
   readonly log: Log;
+  /** Whether any tool runs as a task. */
+  readonly hasTasks: boolean;
   /** Takes another replica's broadcast. Call it in the order of sending. */
   receive(message: Signal): void;
   /** Answers another replica's `ask`. `signal` fires if the asker gives up or dies. */
   answer(message: Signal, signal: AbortSignal, emit: (event: unknown) => void): Promise<unknown>;
   /** Call it after each outage: broadcasts may have been lost, and so may stored sessions. */
   resync(): void;
-  /** Runs a task's tool, and settles the task through `handle`. */
+  /** Runs a task's tool, and settles the task through `handle`. If it leaves it unsettled, closing has cut the run off. */
   runTask(job: TaskJob, handle: TaskHandle): Promise<void>;
 }
 

@@ -81,17 +81,23 @@ export function isPositive(value: unknown): value is number {
   return typeof value === 'number' && value > 0;
 }
 
+/** A longer window would overflow the timers that end it. */
+export const RATE_FORM = '{ requests, perMs }, both above 0, with perMs at most 24 days';
+
+export function isRate(rate: Partial<Rate> | null): boolean {
+  return isPositive(rate?.requests) && isPositive(rate.perMs) && rate.perMs <= 24 * 24 * 60 * MINUTE;
+}
+
 export function resolveLimits(given: Partial<Limits> = {}, faults: string[]): Limits {
   const limits = { ...DEFAULT_LIMITS };
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined) continue;
     const rate = value as Rate | false;
-    const valid =
-      name === 'rate' ? rate === false || (isPositive(rate.requests) && isPositive(rate.perMs)) : isPositive(value);
+    const valid = name === 'rate' ? rate === false || isRate(rate) : isPositive(value);
     if (!(name in DEFAULT_LIMITS)) {
       faults.push(`limits.${name} is not a limit. The limits are ${Object.keys(DEFAULT_LIMITS).join(', ')}.`);
     } else if (valid) Object.assign(limits, { [name]: value });
-    else faults.push(`limits.${name} must be ${name === 'rate' ? '{ requests, perMs } or false' : 'above 0'}.`);
+    else faults.push(`limits.${name} must be ${name === 'rate' ? `false, or ${RATE_FORM}` : 'above 0'}.`);
   }
   return limits;
 }

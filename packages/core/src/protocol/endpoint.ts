@@ -120,7 +120,7 @@ export class Endpoint {
         others: context?.arguments ?? {},
       }).catch(rethrow),
     'resources/subscribe': async ({ uri }, { caller, link }) => {
-      if (!(await this.runtime.dispatcher.readable(caller, uri))) rethrow(notFound('resource', uri));
+      if (!(await this.runtime.dispatcher.readable(caller, uri, true))) rethrow(notFound('resource', uri));
       await link.watcher?.subscribe(uri)?.engage();
       return {};
     },

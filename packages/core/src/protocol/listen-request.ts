@@ -26,16 +26,18 @@ export async function admitListen(
 ): Promise<JSONRPCRequest> {
   const uris = urisOf(request);
   if (uris.length === 0) return request;
+  // On one connection, other listen requests share the watcher.
+  const held = new Set(watcher.uris);
   const subscriptions = new Map(uris.map((uri) => [uri, watcher.subscribe(uri)]));
   const refused = new Set<string>();
-  for (let start = 0; start < uris.length; start += CHECKS_AT_ONCE) {
+  for (let start = 0; start < uris.length && !watcher.closed; start += CHECKS_AT_ONCE) {
     const checks = uris.slice(start, start + CHECKS_AT_ONCE).map(async (uri) => {
-      if (await dispatcher.readable(watcher.caller, uri)) await subscriptions.get(uri)?.engage();
+      if (await dispatcher.readable(watcher.caller, uri, true)) await subscriptions.get(uri)?.engage();
       else refused.add(uri);
     });
     await Promise.all(checks);
   }
-  for (const uri of refused) watcher.unsubscribe(uri);
+  for (const uri of refused) if (!held.has(uri)) watcher.unsubscribe(uri);
   const notifications = { ...filterOf(request), resourceSubscriptions: uris.filter((uri) => !refused.has(uri)) };
   return { ...request, params: { ...request.params, notifications } };
 }

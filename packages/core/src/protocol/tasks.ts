@@ -90,6 +90,8 @@ export class Tasks {
       });
       await handle.complete(settled).catch(report);
     } catch (error) {
+      // The backend decides whether a task that closing cut off runs again.
+      if (this.#runtime.dispatcher.parking.closing && execution.aborted?.outcome === 'cancelled') return;
       await handle.fail(errorObject(error)).catch(report);
     }
   }

@@ -32,6 +32,8 @@ export interface ApplicationEvents {
   listChanged(template: Entry): void;
   /** The provider at this place in the server's own list has changed, and so has its twin on other replicas. */
   reloading(index: number): Promise<void>;
+  /** Resolves once no call of these is running. Gives nothing if none is now. */
+  unused(entries: readonly Entry[]): Promise<void> | undefined;
 }
 
 export interface CallObserver {
@@ -91,9 +93,9 @@ export class Application extends Registry {
       ? this.container.get<Authenticator>(authenticate)
       : (authenticate as Authenticate | undefined);
     if (isService && !this.authentication) {
-      await this.stop();
       throw new BootError([`${authenticate.name} authenticates before there is a call, so it cannot be call-scoped.`]);
     }
+    await this.authentication?.preload?.();
     this.view.stepUp = this.authentication?.stepUp === true;
   }
 
@@ -187,8 +189,14 @@ export class Application extends Registry {
     };
     const lease = await this.start(wanted, faults);
     const remove = async (): Promise<void> => {
-      await Promise.all(publications.filter((each) => this.#publications.delete(each)).map((each) => each.close()));
-      await lease.release();
+      const leaving = publications.filter((each) => this.#publications.delete(each));
+      const inUse = this.events?.unused(leaving.flatMap((each) => each.withdraw()));
+      const released = Promise.resolve(inUse).then(async () => {
+        for (const publication of leaving) await publication.close();
+        await lease.release();
+      });
+      // Not waited for while calls finish, since one of them may be what is removing it.
+      if (!inUse) await released;
     };
     for (const publication of publications) this.#publications.add(publication);
     const opened = await Promise.allSettled(publications.map((publication) => publication.open()));

@@ -42,6 +42,7 @@ const particularsOf: Record<Kind, (capability: Capability, output: Shape | undef
         report(`clients reject the name "${capability.name}". Use 1 to 64 letters, digits, "_" and "-".`);
       }
       const input = compileInput(capability.input, { unknown: capability.unknownArguments });
+      if (capability.confirm === '') report('`confirm` is empty. Give the question to ask.');
       const hints = defined({
         readOnlyHint: capability.readOnly,
         destructiveHint: capability.destructive,

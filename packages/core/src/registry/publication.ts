@@ -42,9 +42,16 @@ export class Publication implements Outlet {
     await first;
   }
 
-  async close(): Promise<void> {
+  /** Takes it out of the catalogue for good, and gives what was there. */
+  withdraw(): readonly Entry[] {
+    const entries = this.#published;
     this.#publish([]);
     this.#open = false;
+    return entries;
+  }
+
+  async close(): Promise<void> {
+    this.withdraw();
     if (this.#provider) wiringOf(this.#provider).outlets.delete(this);
     await this.#middleware?.release();
   }

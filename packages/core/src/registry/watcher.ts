@@ -71,6 +71,10 @@ export class Watcher {
     audience.watchers.add(this);
   }
 
+  get closed(): boolean {
+    return !this.#audience.watchers.has(this);
+  }
+
   get uris(): string[] {
     return [...this.#subscriptions.keys()];
   }
@@ -99,7 +103,7 @@ export class Watcher {
 
   /** Throws a refusal past the quota. A watcher that has closed gives nothing. */
   subscribe(uri: string): Subscription | undefined {
-    if (!this.#subscriptions.has(uri) && this.#audience.watchers.has(this)) {
+    if (!this.#subscriptions.has(uri) && !this.closed) {
       this.#subscriptions.set(uri, new Subscription(this.#audience, this, uri));
     }
     return this.#subscriptions.get(uri);

@@ -38,7 +38,7 @@ export async function listenOn(
   await once(server.listen({ port, host: address, backlog: 4096 }), 'listening').catch(
     (cause: NodeJS.ErrnoException) => {
       throw cause.code === 'EADDRINUSE'
-        ? new Error(`Port ${port} is in use. Choose another with PORT or --port.`, { cause })
+        ? new Error(`Port ${port} is in use. Choose another with PORT or --port.`)
         : cause;
     },
   );

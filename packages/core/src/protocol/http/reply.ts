@@ -1,24 +1,28 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
-import { isDroppable } from '../message.js';
+import type { Limits } from '../../model/limits.js';
+import { REFUSED, errorResponse, isDroppable } from '../message.js';
 import type { Exchange } from './exchange.js';
 
 /** Proxies and clients give up on a response that is silent for long. */
 const KEEP_ALIVE_MS = 15_000;
+const BATCH_FULL =
+  'This request did run, but the answers of its batch are too large (limits.contentBytes). Send it alone.';
 
 /** The messages that answer one HTTP request: plain JSON if they are responses alone and come soon, else an event stream. */
 export class Reply {
   streaming = false;
   readonly #exchange: Exchange;
-  readonly #backlogBytes: number;
+  readonly #limits: Limits;
   readonly #isBatch: boolean;
   readonly #keepAlive: NodeJS.Timeout;
   #awaited: number;
+  #answeredChars = 0;
   #held: string[] = [];
 
   /** `awaited` is the number of responses that complete it. A notification stream awaits `Infinity`. */
-  constructor(exchange: Exchange, backlogBytes: number, awaited: number, isBatch = false) {
+  constructor(exchange: Exchange, limits: Limits, awaited: number, isBatch = false) {
     this.#exchange = exchange;
-    this.#backlogBytes = backlogBytes;
+    this.#limits = limits;
     this.#awaited = awaited;
     this.#isBatch = isBatch;
     this.#keepAlive = setInterval(() => this.#mayStream && this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
@@ -37,12 +41,17 @@ export class Reply {
   send(message: JSONRPCMessage): boolean {
     if (this.#exchange.closed || this.complete) return false;
     if ('method' in message) {
-      if (!this.#mayStream || (isDroppable(message) && this.#exchange.backlog > this.#backlogBytes)) return false;
+      if (!this.#mayStream || (isDroppable(message) && this.#exchange.backlog > this.#limits.backlogBytes))
+        return false;
       this.write(frame(JSON.stringify(message)));
       return true;
     }
-    if (this.streaming) this.write(frame(JSON.stringify(message)));
-    else this.#held.push(JSON.stringify(message));
+    // Each answer is within its limit, but a hundred of them at once need one too.
+    const full = this.#answeredChars > this.#limits.contentBytes;
+    const json = JSON.stringify(full ? errorResponse(REFUSED, BATCH_FULL, message.id) : message);
+    this.#answeredChars += json.length;
+    if (this.streaming) this.write(frame(json));
+    else this.#held.push(json);
     this.settle();
     return true;
   }
@@ -56,7 +65,7 @@ export class Reply {
     if (this.#exchange.closed) return;
     this.open();
     // A call's stream is bounded by what it drops. A notification stream has no end, so its reader has to keep up.
-    if (this.#awaited === Infinity && this.#exchange.backlog > this.#backlogBytes) this.#exchange.destroy();
+    if (this.#awaited === Infinity && this.#exchange.backlog > this.#limits.backlogBytes) this.#exchange.destroy();
     else this.#exchange.write(chunk);
   }
 

@@ -8,6 +8,7 @@ import {
   isInitializeRequest,
   isJsonContentType,
 } from '@modelcontextprotocol/server';
+import { type CallRequest, NO_PEER } from '../../dispatch/request.js';
 import { type Caller, isLocal, localCaller, ownerOf } from '../../model/caller.js';
 import type { Kind } from '../../model/capability.js';
 import { INVALID_PARAMS, Refusal } from '../../model/errors.js';
@@ -105,7 +106,7 @@ export class Router {
   }
 
   async #post(exchange: Exchange, caller: Caller, late: boolean, answered: () => void): Promise<void> {
-    const { limits, app } = this.#endpoint.runtime;
+    const { limits, dispatcher } = this.#endpoint.runtime;
     if (!isJsonContentType(exchange.header('content-type')))
       return exchange.refuse(415, 'Content-Type must be application/json.');
     const read = await exchange.body(limits.bodyBytes);
@@ -125,8 +126,11 @@ export class Router {
     // Answers and cancellations always pass, as calls in flight wait for them.
     for (const request of messages.filter(isRequest)) {
       if (late) return refuseLate(exchange, single);
-      if (!isLocal(caller) && !(await this.#withinRate(exchange, caller, single))) return;
-      if (app.view.stepUp && this.#stepsUp(exchange, caller, request)) return;
+      if (isLocal(caller)) continue;
+      const call = callOf(request, caller);
+      const refusal = (await this.#pastRate(exchange, caller, single)) ?? (call && this.#stepUp(exchange, call));
+      if (refusal)
+        return call && request.method !== 'resources/subscribe' ? dispatcher.refused(call, refusal) : undefined;
     }
 
     const version = exchange.header('mcp-protocol-version');
@@ -198,27 +202,41 @@ export class Router {
     return undefined;
   }
 
-  async #withinRate(exchange: Exchange, caller: Caller, request: JSONRPCRequest | undefined): Promise<boolean> {
+  /** Answers 429 if the caller is past its rate. */
+  async #pastRate(
+    exchange: Exchange,
+    caller: Caller,
+    request: JSONRPCRequest | undefined,
+  ): Promise<Refusal | undefined> {
     const { limits, backend } = this.#endpoint.runtime;
     const waitMs = limits.rate ? await backend.consume(ownerOf(caller), limits.rate) : 0;
-    if (waitMs === 0) return true;
+    if (waitMs === 0) return undefined;
     const seconds = Math.ceil(waitMs / 1000);
+    const refusal = new Refusal('limited', `Rate limit exceeded (limits.rate). Try again in ${seconds} s.`);
     exchange.headers['retry-after'] = seconds;
-    exchange.refuse(429, `Rate limit exceeded (limits.rate). Try again in ${seconds} s.`, REFUSED, request?.id);
-    return false;
+    exchange.refuse(429, refusal.message, REFUSED, request?.id);
+    return refusal;
   }
 
-  #stepsUp(exchange: Exchange, caller: Caller, { method, params }: JSONRPCRequest): boolean {
+  /** Answers 403 if more scopes would open what the caller asks for. */
+  #stepUp(exchange: Exchange, { caller, kind, name }: CallRequest): Refusal | undefined {
     const { app } = this.#endpoint.runtime;
-    const kind = KIND_OF_METHOD.get(method);
-    const name = kind === 'resource' ? params?.uri : params?.name;
-    const needed = kind && typeof name === 'string' ? app.view.stepUpFor(caller, kind, name) : undefined;
-    if (!needed) return false;
+    const needed = app.view.stepUp ? app.view.stepUpFor(caller, kind, name) : undefined;
+    if (!needed) return undefined;
+    const refusal = new Refusal('denied', `This needs the scope ${needed.join(' ')}.`);
     // With those that it has, since a client may ask for exactly this list.
     const scope = [...caller.scopes, ...needed].join(' ');
-    challenge(exchange, app, 403, `This needs the scope ${needed.join(' ')}.`, { error: 'insufficient_scope', scope });
-    return true;
+    challenge(exchange, app, 403, refusal.message, { error: 'insufficient_scope', scope });
+    return refusal;
   }
+}
+
+/** The capability that a request is about, read ahead of the SDK's checks. */
+function callOf({ method, params }: JSONRPCRequest, caller: Caller): CallRequest | undefined {
+  const kind = KIND_OF_METHOD.get(method);
+  const name = kind === 'resource' ? params?.uri : params?.name;
+  if (!kind || typeof name !== 'string') return undefined;
+  return { kind, name, input: params?.arguments as CallRequest['input'], caller, peer: NO_PEER };
 }
 
 function refuseMethod(exchange: Exchange, allowed: string): void {

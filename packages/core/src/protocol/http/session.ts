@@ -77,8 +77,7 @@ export class Session implements Transport {
     // The stream shows what its own credentials may see. The client opens it again with its new ones.
     if (this.#stream && String(caller.scopes) !== String(this.#watcher.caller.scopes)) this.#endStream(this.#stream);
     const awaited = messages.filter(isRequest).length;
-    const reply =
-      awaited > 0 ? new Reply(exchange, this.#endpoint.runtime.limits.backlogBytes, awaited, isBatch) : undefined;
+    const reply = awaited > 0 ? new Reply(exchange, this.#endpoint.runtime.limits, awaited, isBatch) : undefined;
     const extra: MessageExtraInfo = { authInfo: { token: '', clientId: caller.id, scopes: [], extra: { caller } } };
     for (const message of messages) {
       if (!isRequest(message)) {
@@ -112,7 +111,7 @@ export class Session implements Transport {
   /** Makes this exchange the session's notification stream. */
   listen(exchange: Exchange, caller: Caller): void {
     if (this.#stream) this.#endStream(this.#stream);
-    const stream = new Reply(exchange, this.#endpoint.runtime.limits.backlogBytes, Infinity);
+    const stream = new Reply(exchange, this.#endpoint.runtime.limits, Infinity);
     this.#stream = stream;
     exchange.onClose(() => this.#endStream(stream));
     stream.write(': open\n\n');
@@ -133,6 +132,13 @@ export class Session implements Transport {
       } else if (field.startsWith(URI_FIELD) && value === null) this.#watcher.unsubscribe(uri);
       else if (field.startsWith(URI_FIELD)) void this.#watcher.subscribe(uri)?.engage();
     }
+  }
+
+  /** Takes the stored fields that this copy missed. What they subscribe to may have changed meanwhile. */
+  catchUp(stored: Record<string, string>): void {
+    const missed = Object.entries(stored).filter(([field]) => !Object.hasOwn(this.fields, field));
+    this.apply(Object.fromEntries(missed));
+    if (missed.length > 0) this.#watcher.refresh();
   }
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {

@@ -92,9 +92,14 @@ export class Sessions {
     await runtime.broadcast<SessionSignal>({ type: 'session', id: session.sessionId, ended: true });
   }
 
-  /** The store may have lost its data. */
+  /** The store may have lost its data, and this replica may have missed changes to it. */
   resync(): void {
-    for (const { session } of this.#byId.values()) void this.#save(session, session.fields);
+    const { backend, log } = this.#endpoint.runtime;
+    for (const { session } of this.#byId.values()) {
+      this.#save(session, session.fields)
+        .then(async () => session.catchUp((await backend.sessions!.read(session.sessionId)) ?? {}))
+        .catch((error: unknown) => log.warn('A session could not be read', { error }));
+    }
   }
 
   /** Stored sessions live on, for the other replicas. */

@@ -47,7 +47,7 @@ export async function serveStateless(
   body: unknown,
 ): Promise<void> {
   const link: Link = { era: '2026', caller, request: isRequest(body) ? body : { method: 'notification' } };
-  const reply = new Reply(exchange, endpoint.runtime.limits.backlogBytes, 1);
+  const reply = new Reply(exchange, endpoint.runtime.limits, 1);
   const handler = createMcpHandler(async () => divert(await endpoint.serverFor(link), reply), { legacy: 'reject' });
   // In 2026, leaving is how a client cancels.
   exchange.onClose(() => void (reply.complete || handler.close()));
@@ -86,7 +86,7 @@ export async function serveListen(
   const response = await handler.fetch(sdkRequest(exchange), { parsedBody });
   exchange.onClose(() => void handler.close());
   if (response.headers.get('content-type') !== 'text/event-stream') return relay(response, exchange);
-  reply = new Reply(exchange, limits.backlogBytes, Infinity);
+  reply = new Reply(exchange, limits, Infinity);
   for await (const chunk of response.body!) reply.write(chunk as Uint8Array);
   reply.end();
 }
