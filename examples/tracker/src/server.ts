@@ -1,0 +1,16 @@
+import { config, createServer } from 'tercet';
+import { Code } from './code.js';
+import { Issues } from './issues.js';
+import { Knowledge } from './knowledge.js';
+import { Queries } from './queries.js';
+import { Settings } from './settings.js';
+import { Slack } from './slack.js';
+import { Triage } from './triage.js';
+import { Writing } from './writing.js';
+
+export default createServer({
+  name: 'tracker',
+  version: '1.0.0',
+  instructions: "A team's issues, wiki, dashboards and git repository. Search issues and pages with run_query.",
+  providers: [config(Settings), Issues, Triage, Code, Knowledge, Queries, Slack, Writing],
+});
