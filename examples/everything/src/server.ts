@@ -1,4 +1,5 @@
 import { createServer } from 'tercet';
+import { redis } from 'tercet/redis';
 import { Changes } from './changes.js';
 import { Inputs } from './inputs.js';
 import { Notifications } from './notifications.js';
@@ -13,4 +14,5 @@ export default createServer({
   version: '1.0.0',
   instructions: 'Shows each feature of the protocol. These are the fixtures of the official conformance suite.',
   providers: [Results, Inputs, Notifications, Questions, Tasks, Changes, Resources, Prompts],
+  backend: process.env.REDIS_URL ? redis(process.env.REDIS_URL) : undefined,
 });
