@@ -7,12 +7,12 @@ export async function open(options: SqlOptions, era?: '2025' | '2026') {
   const call = (sql: string, params?: unknown[]) => client.callTool({ name: 'run_query', arguments: { sql, params } });
   return {
     client,
-    async query(sql: string, params?: unknown[]): Promise<any> {
+    query: async (sql: string, params?: unknown[]): Promise<any> => {
       const result = await call(sql, params);
       if (result.isError) throw new Error(textOf(result));
       return result.structuredContent;
     },
-    async refused(sql: string, params?: unknown[]): Promise<string> {
+    refused: async (sql: string, params?: unknown[]): Promise<string> => {
       const result = await call(sql, params);
       if (!result.isError || textOf(result).startsWith('Internal')) throw new Error(`${sql} gave ${textOf(result)}`);
       return textOf(result);

@@ -13,6 +13,12 @@ const GRACE_MS = 1000;
 const COUNTED_TAG = /^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/;
 const SESSION_TAG = /^(?:BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|SET|RESET|PREPARE|DECLARE|LISTEN|COPY)\b/;
 
+/**
+ * Before version 16, set_config() can reset a transaction to read-write. The rollback undoes all that follows, but for
+ * changes to sequences. These are its name, the built-in functions that run SQL from a string, and an escaped name.
+ */
+const RESETS_READ_ONLY = /\b(?:set_config|query_to_xml\w*|ts_stat|ts_rewrite)\b|\bU&"/i;
+
 /** A PostgreSQL session. */
 export class PostgresConnection implements Connection {
   usable = true;
@@ -21,6 +27,7 @@ export class PostgresConnection implements Connection {
   #confined = false;
   /** The server process that is running a statement for us. */
   #backend: number | undefined;
+  #version = 0;
   #failure: UserError | undefined;
   #closing: Promise<void> | undefined;
 
@@ -75,8 +82,11 @@ export class PostgresConnection implements Connection {
       SET LOCAL DateStyle = ISO;
       SET LOCAL bytea_output = hex;
       SET LOCAL extra_float_digits = 3;
-      SELECT pg_backend_pid() AS id`)) as unknown as QueryResult<{ id: number }>[];
-    this.#backend = results.at(-1)!.rows[0]!.id;
+      SELECT pg_backend_pid() AS id, current_setting('server_version_num')::int AS version`)) as unknown as QueryResult<{
+      id: number;
+      version: number;
+    }>[];
+    ({ id: this.#backend, version: this.#version } = results.at(-1)!.rows[0]!);
   }
 
   async #perform(statement: Statement): Promise<Answer> {
@@ -84,6 +94,9 @@ export class PostgresConnection implements Connection {
     const { fields = [] } = description;
     // A read-only transaction would still take COMMIT, SET, COPY and DO. None of those gives rows.
     if (!statement.write && !description.fields) throw refusal(READ_ONLY);
+    const reset =
+      !statement.write && !this.#confined && this.#version < 160_000 && RESETS_READ_ONLY.exec(statement.sql);
+    if (reset) throw refusal(`${reset[0]} cannot be used on a read-only database before PostgreSQL 16.`);
     const values = statement.params.map(toPostgres);
     const fetched = await (this.#confined
       ? fetchConfined(this.#client, statement, values, description)

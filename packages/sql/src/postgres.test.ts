@@ -26,6 +26,8 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
       CREATE TABLE t (id serial PRIMARY KEY, name text NOT NULL UNIQUE);
       COMMENT ON TABLE t IS 'Sample rows';
       CREATE TABLE shop."Items" (t_id int REFERENCES t, n numeric(20, 2), PRIMARY KEY (n, t_id));
+      CREATE FUNCTION go_shopping() RETURNS text RETURN set_config('search_path', 'shop', false);
+      CREATE FUNCTION lift_limit() RETURNS text RETURN set_config('statement_timeout', '0', true);
       INSERT INTO t (name) VALUES ('one'), ('two');`);
   }, 120_000);
   afterAll(() => db?.stop());
@@ -89,6 +91,9 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
         `SELECT set_config('transaction_read_only', 'off', true)`,
         `SELECT nextval('t_id_seq')`,
         `SELECT set_config('transaction_read_only', NULL, true), setval('t_id_seq', 99)`,
+        `SELECT U&"set\\005fconfig"('transaction_read_only', NULL, true), setval('t_id_seq', 99)`,
+        `SELECT query_to_xml('SELECT set_' || $$config('transaction_read_only', NULL, true)$$, true, true, ''),
+          setval('t_id_seq', 99)`,
         'SELECT * INTO copied FROM t',
       ]) {
         await refused(sql);
@@ -122,7 +127,7 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
 
     test('no state is kept', async () => {
       const { query } = await open({ url: db.url(user), connections: 1 });
-      await query(`SELECT pg_advisory_lock(1), set_config('search_path', 'shop', false)`);
+      await query('SELECT pg_advisory_lock(1), go_shopping()');
       expect(await db.admin(`SELECT FROM pg_locks WHERE locktype = 'advisory'`)).toEqual([]);
       expect((await query('SELECT count(*) FROM t')).rows).toEqual([[2]]);
     });
@@ -138,7 +143,7 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
 
     test('the time limit stops a query, while others are answered', async () => {
       const { query, refused } = await open({ url: db.url(user), timeoutMs: 2500 });
-      const slow = refused(`SELECT set_config('statement_timeout', '0', true), pg_sleep(600)`);
+      const slow = refused('SELECT lift_limit(), pg_sleep(600)');
       await eventually(sleepers);
       expect((await query('SELECT 1')).rows).toEqual([[1]]);
       expect(await slow).toMatch(/time limit/);

@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { UserError } from 'tercet';
+import { DESCRIPTORS, READ_FLAGS } from './disk.js';
+import type { SearchInput } from './inputs.js';
+
+/** What a search found. */
+export interface SearchResult {
+  /** A match with no line is in the path itself. A long line is shortened around the match, with `…`. */
+  readonly matches: { readonly path: string; readonly line?: number; readonly text?: string }[];
+  /** How many files were not looked into, as they are too large, unreadable or not UTF-8 text. */
+  skipped: number;
+  /** The search stopped early, and `note` says why. */
+  truncated: boolean;
+  note?: string;
+}
+
+interface File {
+  readonly path: string;
+  readonly real: string;
+}
+
+const MAX_MATCHES = 200;
+const BATCH = 200;
+
+// In a thread, since a pattern can backtrack for ever and only a thread can be stopped. It is text, so that it is the
+// same in a bundled server.
+const PROGRAM = `
+const [fs, { isUtf8 }, { parentPort, workerData }] = ['fs', 'buffer', 'worker_threads'].map((name) => require(name));
+const { pattern, maxBytes, flags, descriptors } = workerData;
+
+function read(real) {
+  let fd;
+  try {
+    fd = fs.openSync(real, flags);
+    const stats = fs.fstatSync(fd);
+    if (!stats.isFile() || stats.size > maxBytes) return;
+    if (descriptors && fs.readlinkSync(descriptors + '/' + fd) !== real) return;
+    const bytes = fs.readFileSync(fd);
+    if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
+  } catch {
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd);
+  }
+}
+
+function excerpt(line, at) {
+  const start = line.length > 300 ? Math.max(0, at - 100) : 0;
+  return (start > 0 ? '…' : '') + line.slice(start, start + 300).toWellFormed() + (line.length > start + 300 ? '…' : '');
+}
+
+parentPort.on('message', ({ files, room }) => {
+  const matches = [];
+  let skipped = 0;
+  for (const { path, real } of files) {
+    if (matches.length > room) break;
+    if (pattern.test(path)) matches.push({ path });
+    const text = read(real);
+    if (text === undefined) skipped++;
+    const lines = text ? text.replace(/\\r?\\n$/, '').split(/\\r?\\n/) : [];
+    for (let index = 0; index < lines.length && matches.length <= room; index++) {
+      const at = lines[index].search(pattern);
+      if (at >= 0) matches.push({ path, line: index + 1, text: excerpt(lines[index], at) });
+    }
+  }
+  parentPort.postMessage({ matches, skipped });
+});
+`;
+
+function patternOf({ query, regex, case_sensitive }: SearchInput): RegExp {
+  try {
+    return new RegExp(regex ? query : query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), case_sensitive ? '' : 'i');
+  } catch (error) {
+    throw new UserError((error as Error).message);
+  }
+}
+
+async function* batches(files: AsyncIterable<File>): AsyncGenerator<File[]> {
+  const batch: File[] = [];
+  for await (const { path, real } of files) if (batch.push({ path, real }) === BATCH) yield batch.splice(0);
+  yield batch;
+}
+
+/** Finds the paths and lines that match. At the time limit it gives what it has. */
+export async function search(
+  files: AsyncIterable<File>,
+  input: SearchInput,
+  { maxBytes, searchMs }: { maxBytes: number; searchMs: number },
+  cancelled: AbortSignal,
+): Promise<SearchResult> {
+  const workerData = { pattern: patternOf(input), maxBytes, flags: READ_FLAGS, descriptors: DESCRIPTORS };
+  const worker = new Worker(PROGRAM, { eval: true, workerData, execArgv: [], env: {} });
+  const timeout = AbortSignal.timeout(searchMs);
+  const signal = AbortSignal.any([cancelled, timeout]);
+  const result: SearchResult = { matches: [], skipped: 0, truncated: false };
+  const cut = (reason: string): SearchResult => ({
+    ...result,
+    truncated: true,
+    note: `${reason} Narrow the query or the folder.`,
+  });
+  try {
+    for await (const batch of batches(files)) {
+      worker.postMessage({ files: batch, room: MAX_MATCHES - result.matches.length });
+      const [found] = (await once(worker, 'message', { signal })) as [SearchResult];
+      result.skipped += found.skipped;
+      result.matches.push(...found.matches);
+      if (result.matches.splice(MAX_MATCHES).length > 0) return cut(`Only the first ${MAX_MATCHES} matches are here.`);
+    }
+    return result;
+  } catch (error) {
+    if (!timeout.aborted) throw error;
+    return cut(`The search was stopped at the time limit of ${searchMs} ms.`);
+  } finally {
+    await worker.terminate();
+  }
+}
