@@ -21,7 +21,7 @@ export function oauth(options: OAuthOptions): Authenticate & AuthenticationSchem
     const claims = introspection && !JWT.test(token) ? introspection.verify(token, known) : signatures.verify(token);
     return callerOf(await claims, settings);
   });
-  return bearer(verify, { ...schemeOf(settings), ...{ preload: loadJose } });
+  return bearer(verify, { ...schemeOf(settings), preload: loadJose });
 }
 
 /** Tells clients where to log in, as in RFC 9728. */

@@ -20,8 +20,9 @@ const provider = new Provider(issuer, {
   // The SDK clients register with the scopes of their first login, and this provider would hold them to those.
   extraClientMetadata: {
     properties: ['any'],
-    validator: (_ctx: unknown, _key: string, _value: unknown, metadata: { scope?: string }) =>
-      void delete metadata.scope,
+    validator: (_ctx: unknown, _key: string, _value: unknown, metadata: { scope?: string }) => {
+      delete metadata.scope;
+    },
   },
   features: {
     registration: { enabled: true },

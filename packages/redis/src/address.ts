@@ -37,6 +37,15 @@ function isWellFormed({ protocol, hostname, username, password, pathname, search
     hostname !== '' &&
     /^\/?\d*$/.test(pathname) &&
     !/[@#]/.test(search + hash) &&
-    !/%(?![\da-f]{2})/i.test(`${username}:${password}`)
+    isDecodable(`${username}:${password}`)
   );
+}
+
+function isDecodable(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -68,7 +68,7 @@ class RedisBackend extends Backend {
     this.tasks = new RedisTasks(this.#link, this.#bus, host);
     try {
       await this.#bus.open();
-      if ((host as { hasTasks?: boolean }).hasTasks !== false) await this.tasks.open();
+      if (host.hasTasks) await this.tasks.open();
     } catch (error) {
       await this.stop();
       throw error;

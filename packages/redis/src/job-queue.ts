@@ -32,6 +32,7 @@ export class JobQueue {
     });
     // No call waits on this one, so it can wait out an outage, as BullMQ needs.
     this.#connection = commands.duplicate({
+      lazyConnect: false,
       enableOfflineQueue: true,
       maxRetriesPerRequest: null,
       socketTimeout: 4 * timeoutMs + 1000,

@@ -24,6 +24,7 @@ export class Link {
   readonly #log: Log;
   #state: 'starting' | 'up' | 'down' | 'closed' = 'starting';
   #lastError: Error | undefined;
+  #refusal: string | undefined;
 
   constructor(
     Client: typeof Redis,
@@ -59,12 +60,12 @@ export class Link {
     const connections = [this.commands, this.#subscriber];
     this.#subscriber.on('message', (_channel: string, text: string) => listener.message(text));
     for (const connection of connections) {
-      connection.on('error', (error: Error) => (this.#lastError = error));
+      connection.on('error', (error: Error) => this.#note(error));
       connection.on('close', () => this.up && this.#fall(listener));
       connection.on('ready', () => {
         if (this.#state !== 'down' || connections.some(({ status }) => status !== 'ready')) return;
         this.#join(listener).catch((error: Error) => {
-          this.#log.error('Redis cannot be used', { reason: error.message });
+          this.#note(error);
           connection.disconnect(true);
         });
       });
@@ -101,10 +102,18 @@ export class Link {
       return;
     }
     this.#state = 'up';
-    this.#lastError = undefined;
+    this.#lastError = this.#refusal = undefined;
     if (before === 'starting') return;
     this.#log.info('Redis is reachable again');
     listener.recovered();
+  }
+
+  /** An outage may turn into a refusal, which is logged once and not at each attempt. */
+  #note(error: Error): void {
+    this.#lastError = error;
+    if (this.#state !== 'down' || error.name !== 'ReplyError' || error.message === this.#refusal) return;
+    this.#refusal = error.message;
+    this.#log.error('Redis refuses this replica', { reason: error.message });
   }
 
   #fall(listener: LinkListener): void {
