@@ -1,15 +1,23 @@
 import { type Capability, Provider, Service, Tool, prompt, tool } from 'tercet';
+import { Revisions } from './revisions.js';
 
 /** Lists that change while clients are connected. */
 @Service()
 export class Changes extends Provider {
-  readonly #revisions = { tool: 1, prompt: 1 };
+  constructor(private readonly revisions: Revisions) {
+    super();
+  }
 
-  override capabilities(): Capability[] {
+  override async capabilities(): Promise<Capability[]> {
     const run = (): string => 'Only the description changes.';
     return [
-      tool({ name: 'revised_tool', description: `Revision ${this.#revisions.tool}`, readOnly: true, run }),
-      prompt({ name: 'revised_prompt', description: `Revision ${this.#revisions.prompt}`, run }),
+      tool({
+        name: 'revised_tool',
+        description: `Revision ${await this.revisions.current('tool')}`,
+        readOnly: true,
+        run,
+      }),
+      prompt({ name: 'revised_prompt', description: `Revision ${await this.revisions.current('prompt')}`, run }),
     ];
   }
 
@@ -24,8 +32,8 @@ export class Changes extends Provider {
   }
 
   async #revise(kind: 'tool' | 'prompt'): Promise<string> {
-    const revision = ++this.#revisions[kind];
+    await this.revisions.advance(kind);
     await this.changed();
-    return `revised_${kind} is at revision ${revision}.`;
+    return `revised_${kind} has a new description.`;
   }
 }
