@@ -9,11 +9,14 @@ class NewBranch {
   @MaxLength(200)
   name!: string;
 
-  @Describe("The branch to start from. Default: the repository's current one.") @IsOptional() @IsString() from?: string;
+  @Describe("The branch to start from. Default: the repository's current one.")
+  @IsOptional()
+  @MaxLength(1000)
+  from?: string;
 }
 
 class FileAtBranch {
-  @IsString() branch!: string;
+  @IsString() @MaxLength(1000) branch!: string;
   @IsString() @MaxLength(4096) path!: string;
 }
 

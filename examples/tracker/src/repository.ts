@@ -39,7 +39,7 @@ async function sampleIn(dataDir: string): Promise<string> {
 }
 
 /**
- * A git repository. A caller's branch is looked up in the list of branches, and git gets only its hash. A caller's
+ * A git repository. A caller's branch is looked up under refs/heads, and from then on git gets its hash. A caller's
  * path or new name follows `--`. So neither can be read as an option or as a revision.
  */
 @Service()
@@ -75,13 +75,13 @@ export class Repository {
   }
 
   async paths(branch: string): Promise<string[]> {
-    const commit = (await this.branches()).get(branch);
+    const commit = await this.#tip(branch);
     return commit ? (await this.#text('ls-tree', '-rz', '--name-only', commit)).split('\0').filter(Boolean) : [];
   }
 
   /** A file as it is committed. The working tree is never read. */
   async file(branch: string, path: string): Promise<Buffer | undefined> {
-    const commit = (await this.branches()).get(branch);
+    const commit = await this.#tip(branch);
     const isPlain = path.split('/').every((part) => !['', '.', '..'].includes(part) && !part.includes('\0'));
     if (!commit || !isPlain) return undefined;
     const blob = /^\d+ blob (\w+)/.exec(await this.#text('ls-tree', commit, '--', path))?.[1];
@@ -90,13 +90,18 @@ export class Repository {
 
   /** Gives the new branch's commit. It starts at `from`, or else at the current branch. */
   async createBranch(name: string, from: string | undefined): Promise<string> {
-    const start = from === undefined ? 'HEAD' : (await this.branches()).get(from);
+    const start = from === undefined ? 'HEAD' : await this.#tip(from);
     if (!start) throw new UserError(`There is no branch "${from}" to start from.`);
     await this.#text('branch', '--no-track', '--', name, start).catch((error: { stderr?: Buffer }) => {
       const reason = /^fatal: (.*)/m.exec(String(error.stderr))?.[1];
       throw reason ? new UserError(`The branch was not created: ${reason}`) : error;
     });
-    return (await this.branches()).get(name)!;
+    return (await this.#tip(name))!;
+  }
+
+  /** The pattern only narrows the list. The name has to match exactly. */
+  async #tip(branch: string): Promise<string | undefined> {
+    return branch.includes('\0') ? undefined : (await this.#refs(`refs/heads/${branch}`)).get(branch);
   }
 
   async #refs(pattern: string): Promise<Map<string, string>> {

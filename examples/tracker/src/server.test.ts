@@ -235,7 +235,7 @@ describe('with REPO_DIR', () => {
         refusal(/^\w/.test(name) ? 'not created' : 'name'),
       );
     }
-    for (const from of ['--force', 'trunk~0', '']) {
+    for (const from of ['--force', 'trunk~0', 't*', 'a\0b', '']) {
       expect(await client.call('create_branch', { name: 'new', from })).toMatchObject(refusal('no branch'));
     }
     const paths = ['.env', '.git/config', 'a%20b', 'e*', '--output=x', '..%2Ftracker.db', 'a%00b'];
