@@ -1,14 +1,19 @@
+import { randomUUID } from 'node:crypto';
 import { UserError } from 'tercet';
 import { type Node, isNode } from './description.js';
 import type { Converted, Schemas } from './schemas.js';
-import { type Styled, joinPairs, pairsOf, percent, textOf, verbatim } from './styles.js';
+import { type Styled, joinPairs, jsonOf, pairsOf, percent, textOf, verbatim } from './styles.js';
+
+export interface Encoded {
+  readonly type: string;
+  readonly body: string | Blob;
+}
 
 /** The one of an operation's request bodies that its tool sends. */
 export interface Body {
   readonly required: boolean;
   readonly schema: Converted;
-  /** A form's own content type holds its boundary, so it has no `type`. */
-  encode(value: unknown): { readonly type?: string; readonly body: string | Blob | FormData };
+  encode(value: unknown): Encoded;
 }
 
 export const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
@@ -36,7 +41,7 @@ export function bodyOf({ content = {}, required, description }: Node, schemas: S
 
   if (JSON_TYPE.test(declared) || (declared === '*/*' && source && !isFile(schema.json))) {
     const type = concrete(declared, 'application/json');
-    return body(schema.json, (value) => ({ type, body: JSON.stringify(value) }));
+    return body(schema.json, (value) => ({ type, body: jsonOf(value) }));
   }
   if (FORM_TYPE.test(declared)) {
     return body({ type: 'object', ...schema.json }, (value) => ({
@@ -47,7 +52,7 @@ export function bodyOf({ content = {}, required, description }: Node, schemas: S
   if (MULTIPART_TYPE.test(declared)) {
     const files = new Map<string, string | undefined>();
     const json = withFiles({ type: 'object', ...schema.json }, files);
-    return body(json, (value) => ({ body: multipart(value as Node, encoding, files) }));
+    return body(json, (value) => multipart(value as Node, encoding, files));
   }
   if (TEXT_TYPE.test(declared)) {
     const type = concrete(declared, 'text/plain');
@@ -55,7 +60,7 @@ export function bodyOf({ content = {}, required, description }: Node, schemas: S
     return body(json, (value) => ({ type, body: value as string }));
   }
   const type = concrete(declared, BYTES_TYPE);
-  return body(asBytes({}), (value) => ({ type, body: blobOf('body', value, type) }));
+  return body(asBytes({}), (value) => ({ type, body: blobOf('body', value) }));
 }
 
 /** The first type of a list, unless it is a range such as `image/*`. */
@@ -87,10 +92,10 @@ function withFiles(json: Node, files: Map<string, string | undefined>): Node {
   return copy;
 }
 
-function blobOf(name: string, base64: unknown, type: string): Blob {
+function blobOf(name: string, base64: unknown): Blob {
   try {
     // `Buffer` alone would skip what is not base64, and send the rest.
-    return new Blob([Buffer.from(atob(base64 as string), 'latin1')], { type });
+    return new Blob([Buffer.from(atob(base64 as string), 'latin1')]);
   } catch {
     throw new UserError(`${name} must be base64.`);
   }
@@ -106,20 +111,33 @@ function urlEncoded(fields: Node, encoding: Node): string {
   const pairs = Object.entries(fields).flatMap(([name, value]) => {
     const styled = styleOf(name, encoding[name]);
     const isJson = !styled && (isNode(value) || JSON_TYPE.test(encoding[name]?.contentType ?? ''));
-    return pairsOf(styled ?? { name, style: 'form', explode: true }, isJson ? JSON.stringify(value) : value, percent);
+    return pairsOf(styled ?? { name, style: 'form', explode: true }, isJson ? jsonOf(value) : value, percent);
   });
   return joinPairs(pairs, '&');
 }
 
-function multipart(fields: Node, encoding: Node, files: ReadonlyMap<string, string | undefined>): FormData {
-  const form = new FormData();
+/** Not a `FormData`, which rewrites line ends, and can give a part its type only by making it a file. */
+function multipart(fields: Node, encoding: Node, files: ReadonlyMap<string, string | undefined>): Encoded {
+  const boundary = randomUUID();
+  const parts: (string | Blob)[] = [];
+  const add = (name: string, content: string | Blob, type?: string): void => {
+    const quoted = `"${name.replace(/["\r\n\\]/g, percent)}"`;
+    const disposition = `form-data; name=${quoted}${typeof content === 'string' ? '' : `; filename=${quoted}`}`;
+    parts.push(
+      `--${boundary}\r\nContent-Disposition: ${disposition}\r\n`,
+      type ? `Content-Type: ${type}\r\n` : '',
+      '\r\n',
+      content,
+      '\r\n',
+    );
+  };
   for (const [name, value] of Object.entries(fields)) {
     const styled = styleOf(name, encoding[name]);
-    const type: string | undefined = encoding[name]?.contentType ?? files.get(name);
-    if (files.has(name))
-      for (const file of [value].flat()) form.append(name, blobOf(name, file, concrete(type, BYTES_TYPE)), name);
-    else if (styled) for (const pair of pairsOf(styled, value, verbatim)) form.append(...pair);
-    else for (const item of JSON_TYPE.test(type ?? '') ? [value] : [value].flat()) form.append(name, textOf(item));
+    const type = concrete(encoding[name]?.contentType ?? files.get(name), '');
+    if (files.has(name)) for (const file of [value].flat()) add(name, blobOf(name, file), type || BYTES_TYPE);
+    else if (styled) for (const pair of pairsOf(styled, value, verbatim)) add(...pair);
+    else if (JSON_TYPE.test(type)) add(name, jsonOf(value), type);
+    else for (const item of [value].flat()) add(name, textOf(item), isNode(item) ? 'application/json' : type);
   }
-  return form;
+  return { type: `multipart/form-data; boundary=${boundary}`, body: new Blob([...parts, `--${boundary}--\r\n`]) };
 }

@@ -21,7 +21,7 @@ export class Description {
     readonly url: string | undefined,
   ) {}
 
-  static async load(spec: string | URL | object, headersFor: (url: URL) => Headers): Promise<Description> {
+  static async load(spec: string | URL | object, headersFor: (url: URL) => [string, string][]): Promise<Description> {
     const location = typeof spec === 'string' || spec instanceof URL ? spec : undefined;
     const url = /^https?:/i.test(String(location)) ? new URL(location!) : undefined;
     try {
@@ -55,7 +55,8 @@ export class Description {
     if (typeof node.$ref !== 'string') return node;
     const { $ref, ...own } = node;
     if (within.includes($ref)) throw new Error(`$ref ${$ref} leads to itself.`);
-    return { ...this.follow(this.target($ref) as Node, [...within, $ref]), ...own };
+    const target = this.follow(this.target($ref) as Node, [...within, $ref]);
+    return Object.keys(own).length > 0 ? { ...target, ...own } : target;
   }
 }
 
@@ -63,8 +64,8 @@ function read(path: string | URL): Promise<Uint8Array> {
   return readFile(/^file:/i.test(String(path)) ? new URL(path) : path);
 }
 
-async function download(url: URL, headersFor: (url: URL) => Headers): Promise<Uint8Array> {
-  const request = { url, method: 'GET', headers: headersFor(url) };
+async function download(url: URL, headersFor: (url: URL) => [string, string][]): Promise<Uint8Array> {
+  const request = { url, method: 'GET', headers: new Headers(headersFor(url)) };
   const response = await exchange(request, AbortSignal.timeout(DOWNLOAD_MS));
   if (response.ok) return new Uint8Array(await response.arrayBuffer());
   await response.body?.cancel();

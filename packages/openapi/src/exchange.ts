@@ -4,7 +4,7 @@ export interface ApiRequest {
   readonly url: URL;
   readonly method: string;
   readonly headers: Headers;
-  readonly body?: string | Blob | FormData;
+  readonly body?: string | Blob;
 }
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);

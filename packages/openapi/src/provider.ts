@@ -1,3 +1,4 @@
+import { validateHeaderValue } from 'node:http';
 import { type Capability, type Context, type Guards, Provider, UserError, tool } from 'tercet';
 import { JSON_TYPE } from './body.js';
 import { Description, type Node } from './description.js';
@@ -47,7 +48,7 @@ export class OpenApiProvider extends Provider {
     const { spec, baseUrl, write } = this.#options;
     const base = baseUrl === undefined ? undefined : checked(baseUrl);
     const headers = toHeaders(this.#options.headers);
-    const description = await Description.load(spec, (url) => (url.origin === base?.origin ? headers : new Headers()));
+    const description = await Description.load(spec, (url) => (url.origin === base?.origin ? [...headers] : []));
     const schemas = new Schemas(description);
     const skip = (operation: string, error: unknown): void =>
       this.log.warn('An operation is left out', { operation, reason: failureOf(error) });
@@ -134,15 +135,13 @@ function checked(base: string | URL): URL {
   throw new Error('`baseUrl` must be a full http or https URL. Put credentials in `headers`.');
 }
 
-function toHeaders(...sets: OpenApiOptions['headers'][]): Headers {
-  const headers = new Headers();
+function toHeaders(...sets: OpenApiOptions['headers'][]): Map<string, string> {
+  const headers = new Map<string, string>();
   for (const [name, value] of sets.flatMap((set) => Object.entries(set ?? {}))) {
-    try {
-      if (value !== undefined) headers.set(name, value);
-    } catch {
-      // The original quotes the value.
-      throw new Error(`The header "${name}" has a character that HTTP does not allow.`);
-    }
+    if (value === undefined) continue;
+    // `fetch` would check it too, and quote the value.
+    validateHeaderValue(name, value.trim());
+    headers.set(name.toLowerCase(), value);
   }
   return headers;
 }

@@ -60,7 +60,7 @@ describe('parameters', () => {
     const { call, api } = await operation('GET /x/{id}/y', {
       parameters: [{ name: 'q', in: 'query', schema: string }],
     });
-    const unit = fc.constantFrom(...'./\\?#&=%;@: +{}é\n', '%2e', '$&', 'a');
+    const unit = fc.constantFrom(...'./\\?#&=%;@: +{}é\n'.split(''), '%2e', '$&', 'a');
     const property = fc.asyncProperty(fc.string({ unit, minLength: 1 }), async (text) => {
       if ((await call({ id: text, q: text })).isError) return expect(text).toMatch(/(^|[/\\])\.\.?($|[/\\;])/);
       const url = new URL(api.requests.at(-1).url, api.url);
@@ -151,6 +151,7 @@ describe('bodies', () => {
       owner: null,
       count: 1,
     });
+    await expect(sent({ owner: { id: 2 ** 60 } })).rejects.toThrow('too large to be exact');
     await expect(sent({ count: 0 })).rejects.toThrow('count');
   });
 
@@ -185,13 +186,15 @@ describe('bodies', () => {
 
   test('a multipart form with a file', async () => {
     const media = {
-      schema: object({ file: { ...string, format: 'binary' }, meta: {} }),
+      schema: object({ file: { ...string, format: 'binary' }, meta: {}, note: string }),
       encoding: { file: { contentType: 'image/png' } },
     };
     const node = { requestBody: { content: { 'multipart/form-data': media } } };
     const { sent } = await operation('POST /x', node, { headers: { 'Content-Type': 'application/json' } });
-    const { body, headers } = await sent({ file: 'AP+A', meta: { a: 1 } });
+    const { body, headers } = await sent({ file: 'AP+A', meta: { a: 1 }, note: 'é\n' });
+    expect(String(body)).toContain('name="meta"\r\nContent-Type: application/json');
     const form = await new Response(body, { headers }).formData();
+    expect(form.get('note')).toBe('é\n');
     expect([form.get('meta'), form.get('file').type]).toEqual(['{"a":1}', 'image/png']);
     expect([...new Uint8Array(await form.get('file').arrayBuffer())]).toEqual([0, 255, 128]);
     await expect(sent({ file: 'not base64!' })).rejects.toThrow('file must be base64');

@@ -7,7 +7,8 @@ import { expand, joinPairs, pairsOf, percent, reserved, verbatim } from './style
 /** What the provider's options put into every request. No argument replaces any of it. */
 export interface Configured {
   readonly base: URL;
-  readonly headers: Headers;
+  /** By their names in lower case. */
+  readonly headers: ReadonlyMap<string, string>;
 }
 
 export function isConfigured(
@@ -15,7 +16,7 @@ export function isConfigured(
   { name, in: place }: Pick<Parameter, 'name' | 'in'>,
 ): boolean {
   if (place === 'query') return base.searchParams.has(name);
-  if (place === 'header') return headers.has(name);
+  if (place === 'header') return headers.has(name.toLowerCase());
   return (
     place === 'cookie' &&
     (headers.get('cookie') ?? '').split(';').some((cookie) => cookie.trim().startsWith(`${name}=`))
@@ -46,7 +47,7 @@ export function requestFor(
   url.pathname = `${url.pathname.replace(/\/+$/, '')}/${route.replace(/^\//, '')}`;
   url.search = [url.search.slice(1), fixed, joinPairs(pairs('query'), '&')].filter(Boolean).join('&');
 
-  const headers = new Headers({ accept, ...(content?.type && { 'content-type': content.type }) });
+  const headers = new Headers({ accept, ...(content && { 'content-type': content.type }) });
   for (const [parameter, value] of placed('header')) {
     const text = expand(parameter, value, verbatim);
     if (/[^\t -~]/.test(text))

@@ -1,9 +1,9 @@
 import { type JsonSchema, flattenRoot, safeNames, validate } from 'tercet';
-import { type Body, JSON_TYPE, bodyOf } from './body.js';
+import { type Body, type Encoded, JSON_TYPE, bodyOf } from './body.js';
 import type { Description, Node } from './description.js';
 import type { Declared } from './operations.js';
 import type { Converted, Schemas } from './schemas.js';
-import type { Styled } from './styles.js';
+import { type Styled, jsonOf } from './styles.js';
 
 export interface Parameter extends Styled {
   readonly in: 'path' | 'query' | 'header' | 'cookie';
@@ -16,7 +16,7 @@ export interface Parameter extends Styled {
 /** A tool's arguments, sorted into the parts of a request. */
 export interface Parts {
   readonly parameters: readonly (readonly [Parameter, unknown])[];
-  readonly content: ReturnType<Body['encode']> | undefined;
+  readonly content: Encoded | undefined;
 }
 
 interface Argument {
@@ -87,7 +87,7 @@ export class Signature {
       if (given === undefined) continue;
       if (typeof target === 'string') fields.push([target, given]);
       else if ('encode' in target) value = given;
-      else if (given !== null) parameters.push([target, target.isJson ? JSON.stringify(given) : given]);
+      else if (given !== null) parameters.push([target, target.isJson ? jsonOf(given) : given]);
     }
     if (this.#spread && (fields.length > 0 || this.#body!.required))
       value = await validate(this.#spread, Object.fromEntries(fields));

@@ -25,11 +25,16 @@ export const reserved: Escape = (text) =>
 
 const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|' };
 
+/** JSON, unless it holds a 64-bit integer that was rounded on its way here, and may now be another record's id. */
+export function jsonOf(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) => {
+    if (typeof item !== 'number' || Math.abs(item) <= Number.MAX_SAFE_INTEGER || Math.abs(item) > 2 ** 64) return item;
+    throw new UserError(`The number ${item} is too large to be exact, so it was not sent.`);
+  });
+}
+
 export function textOf(value: unknown): string {
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-    throw new UserError(`The number ${String(value)} is too large to be exact, so it was not sent.`);
-  }
-  return typeof value === 'string' ? value : value === null ? '' : JSON.stringify(value);
+  return typeof value === 'string' ? value : value === null ? '' : jsonOf(value);
 }
 
 /** The escaped names and values of a parameter in a query, a cookie, a form or a matrix. */

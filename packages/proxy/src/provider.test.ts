@@ -40,7 +40,7 @@ const stateOf = async (client, name = 'state') => JSON.parse(await call(client, 
 const namesOf = async (client) => (await client.listTools()).tools.map(({ name }) => name);
 
 /** A caller who answers with their own name, and keeps what they were asked. */
-async function person(server, id, { era = '2026', before = () => {} } = {}) {
+async function person(server, id, { era = '2026', before = async () => {} } = {}) {
   const asked = [];
   const elicit = async ({ message }) => (asked.push(message), await before(), { answer: id });
   return Object.assign(await connect(server, { as: { id }, era, elicit }), { asked });
@@ -177,6 +177,33 @@ test('the question of a cancelled call does not reach another caller', async () 
   });
   await expect(question).rejects.toThrow('cannot tell');
   finish({ content: [] });
+  await slow;
+  expect(b.asked).toEqual([]);
+});
+
+test('a question that its call leaves behind does not reach a caller whose tool has never asked', async () => {
+  const upstream = sdkServer();
+  const annotations = { readOnlyHint: true };
+  let gate = Promise.resolve();
+  let started = 0;
+  let question: Promise<unknown>;
+  upstream.registerTool('slow', { annotations }, () => (started++, gate.then(() => ({ content: [] }))));
+  upstream.registerTool('hasty', { annotations }, async () => {
+    const requestedSchema = { type: 'object', properties: {} };
+    question = upstream.server.elicitInput({ message: 'For a', requestedSchema }).catch(String);
+    await upstream.server.ping();
+    return { content: [] };
+  });
+  const server = serve([new ProxyProvider({ server: upstream })]);
+  const [a, b] = [await person(server, 'a'), await person(server, 'b')];
+  await call(b, 'slow');
+  let finish;
+  gate = new Promise((resolve) => (finish = resolve));
+  const slow = call(b, 'slow');
+  await eventually(() => started === 2);
+  await call(a, 'hasty');
+  expect(await question).toContain('cannot tell');
+  finish();
   await slow;
   expect(b.asked).toEqual([]);
 });
