@@ -101,7 +101,7 @@ describe.each(ERAS)('in %s', (era) => {
 });
 
 test('pages hold every file once, in the order of their URIs', async () => {
-  const name = fc.string({ unit: fc.constantFrom(...'aB-0 é!\\'), minLength: 1, maxLength: 2 });
+  const name = fc.string({ unit: fc.constantFrom(...'aB-0 é!\\'.split('')), minLength: 1, maxLength: 2 });
   const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((parts) => `${parts.join('/')}.f`);
   await fc.assert(
     fc.asyncProperty(fc.uniqueArray(path, { maxLength: 15, selector: (each) => each.toLowerCase() }), async (paths) => {

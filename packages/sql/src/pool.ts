@@ -43,7 +43,10 @@ export class Pool {
 
   async #turn(signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
-    if (this.#free > 0) return void this.#free--;
+    if (this.#free > 0) {
+      this.#free--;
+      return;
+    }
     await new Promise<void>((resolve, reject) => {
       const leave = (): void => {
         this.#waiting.delete(leave);
@@ -80,24 +83,24 @@ export class Pool {
   }
 }
 
-function runWithin(connection: Connection, statement: Statement, signal: AbortSignal | undefined): Promise<Answer> {
+/** A statement that finishes while it is being stopped gives its answer, since it may have been committed. */
+async function runWithin(connection: Connection, statement: Statement, signal?: AbortSignal): Promise<Answer> {
   const { timeoutMs } = statement;
-  return new Promise((resolve, reject) => {
-    const stop = (reason: unknown): void => {
-      reject(reason);
-      void connection.close();
-    };
-    const abort = (): void => stop(signal!.reason);
-    const timer = setTimeout(() => {
-      stop(new UserError(`The query timed out: it was stopped at the time limit of ${timeoutMs} ms. Narrow it.`));
-    }, timeoutMs);
-    signal?.addEventListener('abort', abort);
-    void connection
-      .run(statement)
-      .finally(() => {
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', abort);
-      })
-      .then(resolve, reject);
-  });
+  let timedOut = false;
+  const stop = (): void => void connection.close();
+  const timer = setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, timeoutMs);
+  signal?.addEventListener('abort', stop);
+  try {
+    return await connection.run(statement);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (!timedOut) throw error;
+    throw new UserError(`The query timed out: it was stopped at the time limit of ${timeoutMs} ms. Narrow it.`);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', stop);
+  }
 }

@@ -2,6 +2,7 @@ import type { Client, DatabaseError, QueryResult } from 'pg';
 import { UserError } from 'tercet';
 import { type Answer, type Connection, READ_ONLY, STATELESS, type Statement, refusal } from './engine.js';
 import { READER, fetchConfined, needsConfinement } from './postgres-confinement.js';
+import { screen } from './postgres-screening.js';
 import { fromPostgres, toPostgres } from './postgres-values.js';
 import { describe, fetchRows } from './postgres-wire.js';
 
@@ -12,12 +13,6 @@ const GRACE_MS = 1000;
 
 const COUNTED_TAG = /^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/;
 const SESSION_TAG = /^(?:BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|SET|RESET|PREPARE|DECLARE|LISTEN|COPY)\b/;
-
-/**
- * Before version 16, set_config() can reset a transaction to read-write. The rollback undoes all that follows, but for
- * changes to sequences. These are its name, the built-in functions that run SQL from a string, and an escaped name.
- */
-const RESETS_READ_ONLY = /\b(?:set_config|query_to_xml\w*|ts_stat|ts_rewrite)\b|\bU&"/i;
 
 /** A PostgreSQL session. */
 export class PostgresConnection implements Connection {
@@ -59,7 +54,8 @@ export class PostgresConnection implements Connection {
     try {
       await this.#begin(statement);
       const answer = await this.#perform(statement);
-      await this.#client.query(statement.write && this.usable ? 'COMMIT' : 'ROLLBACK');
+      if (!this.usable) throw new Error('The connection was closed before the commit.');
+      await this.#client.query(statement.write ? 'COMMIT' : 'ROLLBACK');
       return answer;
     } catch (error) {
       await this.#tidy('ROLLBACK');
@@ -94,9 +90,7 @@ export class PostgresConnection implements Connection {
     const { fields = [] } = description;
     // A read-only transaction would still take COMMIT, SET, COPY and DO. None of those gives rows.
     if (!statement.write && !description.fields) throw refusal(READ_ONLY);
-    const reset =
-      !statement.write && !this.#confined && this.#version < 160_000 && RESETS_READ_ONLY.exec(statement.sql);
-    if (reset) throw refusal(`${reset[0]} cannot be used on a read-only database before PostgreSQL 16.`);
+    if (!statement.write) screen(statement.sql, { confined: this.#confined, version: this.#version });
     const values = statement.params.map(toPostgres);
     const fetched = await (this.#confined
       ? fetchConfined(this.#client, statement, values, description)

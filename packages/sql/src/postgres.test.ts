@@ -2,10 +2,11 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { SqlProvider } from 'tercet/sql';
 import { describeWith } from '../../../tests/support/needs.js';
 import { INITDB, type Postgres, startPostgres } from '../../../tests/support/postgres.js';
 import { compile, eventually, start } from '../../../tests/support/processes.js';
-import { ERAS } from '../../../tests/support/serving.js';
+import { ERAS, serve } from '../../../tests/support/serving.js';
 import { open } from './calls.fixture.js';
 
 describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
@@ -26,6 +27,7 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
       CREATE TABLE t (id serial PRIMARY KEY, name text NOT NULL UNIQUE);
       COMMENT ON TABLE t IS 'Sample rows';
       CREATE TABLE shop."Items" (t_id int REFERENCES t, n numeric(20, 2), PRIMARY KEY (n, t_id));
+      CREATE FUNCTION evaluate(query text, OUT answer text) LANGUAGE plpgsql AS 'BEGIN EXECUTE query INTO answer; END';
       CREATE FUNCTION go_shopping() RETURNS text RETURN set_config('search_path', 'shop', false);
       CREATE FUNCTION lift_limit() RETURNS text RETURN set_config('statement_timeout', '0', true);
       INSERT INTO t (name) VALUES ('one'), ('two');`);
@@ -68,7 +70,7 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
 
     test('parameters stay values', async () => {
       const { query, refused } = await open({ url: db.url(user) });
-      const text = fc.option(fc.string({ unit: fc.constantFrom(...`"'\\,() \n$1é😀`) }));
+      const text = fc.option(fc.string({ unit: fc.constantFrom(...Array.from(`"'\\,() \n$1é😀`)) }));
       await fc.assert(
         fc.asyncProperty(text, text, async (a, b) => {
           expect((await query('SELECT $1::text, $2::text', [a, b])).rows).toEqual([[a, b]]);
@@ -106,10 +108,10 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
       expect(await db.admin(state)).toEqual([{ n: 2, copied: null, last_value: 2 }]);
     });
 
-    test("the host's files are out of reach", async () => {
+    test("the host's files and passwords are out of reach", async () => {
       const { refused } = await open({ url: db.url(user) });
       const read = `pg_read_file('${db.folder}/host.txt')`;
-      const later = `query_to_xml($q$SELECT ${read}$q$, true, true, '')`;
+      const later = `evaluate($q$SELECT ${read}$q$)`;
       for (const sql of [
         `SELECT ${read}`,
         `SELECT pg_ls_dir('.')`,
@@ -118,6 +120,9 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
         `SELECT set_config('role', 'none', true), ${later}`,
         `SELECT set_config('role', NULL, true), ${later}`,
         `SELECT set_config('session_authorization', 'postgres', true), ${later}`,
+        `SELECT query_to_xml($q$SELECT ${read}$q$, true, true, '')`,
+        'SELECT rolpassword FROM pg_authid',
+        `SELECT table_to_xml(1260, true, true, '')`,
         `SELECT dblink_connect_u('${db.url()}')`,
       ]) {
         expect(await refused(sql)).toMatch(/permission denied|read-only|cannot set parameter/);
@@ -176,6 +181,19 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
     await eventually(async () => (await sleepers()) === 0);
     expect((await query('SELECT count(*) FROM notes')).rows).toEqual([[2]]);
     await query('DROP TABLE notes');
+  });
+
+  test('connections close with the server, though a subclass has an onStop of its own', async () => {
+    class Mine extends SqlProvider {
+      onStop() {}
+    }
+    const sessions = async () =>
+      (await db.admin(`SELECT FROM pg_stat_activity WHERE application_name = 'mine'`)).length;
+    const server = serve([new Mine({ url: `${db.url('app')}?application_name=mine` })]);
+    await server.start();
+    expect(await sessions()).toBe(1);
+    await server.close();
+    await eventually(async () => (await sessions()) === 0);
   });
 
   test('a broken connection is replaced', async () => {
