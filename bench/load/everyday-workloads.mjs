@@ -10,7 +10,7 @@ export const RAISED_RATE = { requests: 1e9, perMs: 60_000 };
 
 export const ELICITING = { elicitation: { form: {} } };
 
-export const caller = (index) => ({ id: `caller-${index}`, token: `caller-${index}` });
+export const caller = (index) => ({ callerId: `caller-${index}`, token: `caller-${index}` });
 
 const readsOwn = (uri) => async (client) => assert.equal(await use.resource(client, uri), `for ${client.callerId}`);
 

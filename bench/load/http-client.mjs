@@ -17,10 +17,10 @@ function events(onMessage) {
 export class HttpClient extends Client {
   session;
 
-  constructor(port, era, { id = 'local', token, capabilities } = {}) {
+  constructor(port, era, { callerId = 'local', token, capabilities } = {}) {
     super(era, capabilities);
     this.port = port;
-    this.callerId = id;
+    this.callerId = callerId;
     this.token = token;
     this.connection = new Connection(port);
     this.replies = new Connection(port);

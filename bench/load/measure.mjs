@@ -14,8 +14,15 @@ export function quantile(values, share) {
 
 export const median = (values) => quantile(values, 0.5);
 
-export function httpClients({ port }, era, optionsOf = () => ({}), count = IN_FLIGHT) {
-  return Promise.all(Array.from({ length: count }, (_, index) => new HttpClient(port, era, optionsOf(index)).open()));
+export function httpClients({ port }, era) {
+  return Promise.all(Array.from({ length: IN_FLIGHT }, () => new HttpClient(port, era).open()));
+}
+
+/** The milliseconds that a job takes. */
+export async function timed(job) {
+  const start = performance.now();
+  await job();
+  return performance.now() - start;
 }
 
 /** Runs `job(index)` so many times, a few at once. */

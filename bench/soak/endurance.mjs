@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Audience } from '../load/audience.mjs';
 import { RAISED_RATE } from '../load/everyday-workloads.mjs';
+import { timed } from '../load/measure.mjs';
 import { serveHttp } from '../load/subject.mjs';
 import { figure } from '../report/tables.mjs';
 import { CALLERS, abandonSessions, dropStreams, mixedRequests, visitor } from './traffic.mjs';
@@ -26,9 +27,7 @@ async function lap(subject, requests, abandoned) {
 async function changeForAll(subject, streams) {
   const audience = await new Audience().open(streams, (index) => visitor(subject, index));
   const writer = await visitor(subject, 0);
-  const start = performance.now();
-  await audience.change(writer, 0);
-  const ms = performance.now() - start;
+  const ms = await timed(() => audience.change(writer, 0));
   audience.close();
   writer.close();
   return ms;
