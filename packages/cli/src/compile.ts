@@ -3,6 +3,7 @@ import { dirname, relative, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { InputOptions, OutputChunk, OutputOptions, Plugin } from 'rolldown';
 import { loadPeer } from 'tercet';
+import { type Edit, edited } from './edit.js';
 import { Problem } from './problem.js';
 import { type Project, shown } from './project.js';
 
@@ -11,7 +12,7 @@ export const TERCET = /^tercet(\/|$)/;
 /** A package's name or an alias, as opposed to a path or a URL. */
 export const BARE = /^[^./\\\0][^:]*$/;
 
-const { rolldown } = await loadPeer('rolldown', () => import('rolldown'), '--save-dev rolldown').catch((error: Error) =>
+const { build } = await loadPeer('rolldown', () => import('rolldown'), '--save-dev rolldown').catch((error: Error) =>
   Promise.reject(new Problem(error.message)),
 );
 export const { Visitor, parseSync } = await import('rolldown/utils');
@@ -37,21 +38,31 @@ function sourceLocations(folder: string): Plugin {
           `${path}.resolve(import.meta.dirname, ${JSON.stringify(relative(folder, to).replaceAll(sep, '/'))})`;
         const url = `process.getBuiltinModule('node:url').pathToFileURL(${at(id)}).href`;
         const values: Record<string, string> = { url, filename: at(id), dirname: at(dirname(id)) };
-        let rewritten = '';
-        let done = 0;
+        const edits: Edit[] = [];
         new Visitor({
           MemberExpression({ object, property, start, end }) {
-            const value = object.type === 'MetaProperty' && property.type === 'Identifier' && values[property.name];
-            if (!value) return;
-            rewritten += code.slice(done, start) + value;
-            done = end;
+            const text = object.type === 'MetaProperty' && property.type === 'Identifier' && values[property.name];
+            if (text) edits.push({ start, end, text });
           },
         }).visit(parseSync(id, code).program);
-        return { code: rewritten + code.slice(done), map: null };
+        return { code: edited(code, edits), map: null };
       },
     },
   };
 }
+
+/** Libraries load their optional peers with `import()` or `require()`, and say themselves if one is missing. */
+const optionalPeers: Plugin = {
+  name: 'optional-peers',
+  resolveId: {
+    filter: { id: BARE },
+    async handler(id, importer, { kind }) {
+      return kind === 'import-statement'
+        ? null
+        : ((await this.resolve(id, importer, { kind })) ?? { id, external: true });
+    },
+  },
+};
 
 /** Compiles into one ES module that is to be saved as `output.file`. `dev` and `build` share it, so they agree. */
 export async function compile(
@@ -59,36 +70,29 @@ export async function compile(
   { plugins, ...input }: InputOptions & { plugins: Plugin[] },
   output: OutputOptions & { file: string },
 ): Promise<OutputChunk> {
-  const notInstalled: Plugin = {
-    name: 'not-installed',
-    resolveId: {
-      filter: { id: BARE },
-      async handler(id, importer, { kind }) {
-        const found = await this.resolve(id, importer, { kind });
-        if (found) return found;
-        // Libraries load their optional peers this way, and say themselves what is missing.
-        if (kind !== 'import-statement') return { id, external: true };
-        throw new Problem(`${shown(importer!)} imports "${id}", which is not installed. Run npm install ${id}.`);
-      },
-    },
-  };
+  const missing: Error[] = [];
   try {
-    await using bundle = await rolldown({
+    const { output: chunks } = await build({
       input: project.entry,
       cwd: project.root,
       platform: 'node',
       tsconfig: true,
-      logLevel: 'silent',
+      onLog(_level, { code, id, exporter }) {
+        if (code !== 'UNRESOLVED_IMPORT') return;
+        missing.push(new Error(`${shown(id!)} imports "${exporter}", which cannot be found. Is it installed?`));
+      },
       transform: {
         target: 'node20.19',
         decorator: { legacy: true, emitDecoratorMetadata: true },
         define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
       },
-      plugins: [...plugins, notInstalled, sourceLocations(dirname(output.file))],
+      plugins: [...plugins, optionalPeers, sourceLocations(dirname(output.file))],
       ...input,
+      write: false,
+      output: { codeSplitting: false, keepNames: true, sourcemap: 'inline', ...output },
     });
-    const options = { codeSplitting: false, keepNames: true, sourcemap: 'inline', ...output } as const;
-    return (await bundle.generate(options)).output[0];
+    if (missing.length > 0) throw new AggregateError(missing);
+    return chunks[0];
   } catch (error) {
     const { errors = [error as Error] } = error as { errors?: Error[] };
     const text = [...new Set(errors.map(({ message }) => message.trimEnd()))].join('\n');

@@ -1,6 +1,6 @@
 import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plugin } from 'rolldown';
 import type { Providable, Server, ServerOptions, createServer } from 'tercet';
@@ -72,7 +72,13 @@ export class Loader {
     const { code } = await compile(
       project,
       { plugins: [packages], treeshake: false },
-      { file, intro: INTERVALS, comments: false, minify: false },
+      {
+        file,
+        intro: INTERVALS,
+        comments: false,
+        minify: false,
+        sourcemapPathTransform: (source) => pathToFileURL(resolve(file, '..', source)).href,
+      },
     );
     return code;
   }

@@ -14,5 +14,6 @@ export class Misuse extends Problem {
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return inspect(error);
   if (error instanceof Problem || error.name === 'BootError' || 'syscall' in error) return error.message;
-  return (error.stack ?? error.message).replaceAll(/\n\s+at .*\bnode:internal.*/g, '');
+  const stack = (error.stack ?? error.message).replaceAll(/\n\s+at .*(\bnode:internal|tercet\/dist\/cli\b).*/g, '');
+  return error.cause instanceof Error ? `${stack}\nCaused by: ${error.cause.message}` : stack;
 }

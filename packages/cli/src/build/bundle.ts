@@ -7,6 +7,7 @@ import { noServerIn } from '../loader.js';
 import { Misuse } from '../problem.js';
 import { type Project, shown } from '../project.js';
 import { guardStdout, servesStdio } from '../stdout-guard.js';
+import { lightSdk } from './light-sdk.js';
 import { isNative } from './native.js';
 import { mapStackTraces } from './stack-traces.js';
 
@@ -80,12 +81,14 @@ export async function writeBundle(project: Project, file: string, external: read
   const left = new Set<string>();
   const { code, moduleIds } = await compile(
     project,
-    { input: MAIN, plugins: [main(project), packages(project, external, left)] },
+    { input: MAIN, plugins: [main(project), lightSdk, packages(project, external, left)] },
     {
       file,
       postBanner: BANNER,
       intro: `(${String(mapStackTraces)})(import.meta.url);`,
       sourcemapExcludeSources: true,
+      // Names and lines stay. Node reads pure ASCII faster.
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
       comments: { legal: true, annotation: false, jsdoc: false },
     },
   );

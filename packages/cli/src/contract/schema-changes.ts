@@ -59,6 +59,12 @@ function branchesOf({ anyOf, oneOf, ...shared }: JsonSchema): [shared: JsonSchem
   return [anyOf && oneOf ? { ...shared, oneOf } : shared, (anyOf ?? oneOf) as unknown[] | undefined];
 }
 
+/** Each branch with what all of them share, or else each type by itself. */
+function formsOf(shared: JsonSchema, branches: unknown[] | undefined): JsonSchema[] {
+  const forms = branches ?? (shared.type as string[] | undefined)?.map((type) => ({ type })) ?? [{}];
+  return forms.map((form) => ({ ...shared, ...(form as JsonSchema) }));
+}
+
 class Comparison {
   /** The pairs that are being compared, so that a recursive schema ends. */
   readonly #open: [unknown, unknown][] = [];
@@ -79,9 +85,7 @@ class Comparison {
     if (oldBranches && newBranches) {
       changes = [...this.#plain(old, now, path), ...this.#union(oldBranches, newBranches, path)];
     } else if (oldBranches ?? newBranches) {
-      const merged = (shared: JsonSchema, branches: unknown[] = [{}]): unknown[] =>
-        branches.map((branch) => ({ ...shared, ...(branch as JsonSchema) }));
-      changes = this.#union(merged(old, oldBranches), merged(now, newBranches), path);
+      changes = this.#union(formsOf(old, oldBranches), formsOf(now, newBranches), path);
     } else changes = this.#plain(old, now, path);
     this.#open.pop();
     return changes;

@@ -1,13 +1,12 @@
 import { Loader } from '../loader.js';
-import { Misuse } from '../problem.js';
+import { Misuse, explain } from '../problem.js';
 import { Project } from '../project.js';
 import { servesStdio } from '../stdout-guard.js';
 import { inspect } from './inspector.js';
 import { Reloader, say } from './reloader.js';
-import { explain } from '../problem.js';
 import { watchSources } from './watch.js';
 
-export interface DevOptions {
+interface DevOptions {
   readonly port?: string;
   readonly scopes?: string;
   readonly inspect?: boolean;

@@ -17,6 +17,7 @@ export class Reloader {
   /** Whether the newest version is not the one that is served. */
   failing = false;
   #host: Server | undefined;
+  #fixed: Record<string, unknown> = {};
   #current: Loaded | undefined;
   /** The code, or the compile error, of the last attempt. */
   #attempted: string | undefined;
@@ -56,6 +57,7 @@ export class Reloader {
     await server.start();
     await this.serve(server);
     this.#host = server;
+    this.#fixed = fixedOptions(server.options);
     say(`Serving ${server.options.name}, and watching for changes.`);
   }
 
@@ -63,9 +65,8 @@ export class Reloader {
     await server.close();
     await host.replace(options);
     say(`Reloaded in ${Math.round(performance.now() - began)} ms.`);
-    const running = fixedOptions(host.options);
     const changed = Object.entries(fixedOptions(options)).filter(
-      ([key, value]) => !isDeepStrictEqual(value, running[key]),
+      ([key, value]) => !isDeepStrictEqual(value, this.#fixed[key]),
     );
     if (changed.length > 0) say(`Restart to apply the change to ${changed.map(([key]) => key).join(' and ')}.`);
   }

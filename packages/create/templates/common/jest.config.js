@@ -1,7 +1,5 @@
-import { existsSync } from 'node:fs';
-
 // Tests get their settings from .env.test, and never your real ones from .env.
-if (existsSync('.env.test')) process.loadEnvFile('.env.test');
+process.loadEnvFile(`${import.meta.dirname}/.env.test`);
 
 export default {
   roots: ['src'],

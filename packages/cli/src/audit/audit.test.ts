@@ -1,0 +1,111 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from '@jest/globals';
+import { describeWith, onPath, testTool } from '../../../../tests/support/needs.js';
+import { afterTest } from '../../../../tests/support/serving.js';
+import { clientOf, project, serverSource, toolSource } from '../project.fixture.js';
+import { rejectionsOf } from './schema-rejections.js';
+
+const MARKUP = `</td></table><script>document.title = "ran"</script><img src=x onerror="document.title='ran'"> & <b>`;
+const SERVER = {
+  'src/server.ts': serverSource(
+    [
+      toolSource('book', '1', "allow: hasScope('organizer')"),
+      toolSource('wipe', '1', "destructive: true, allow: [hasScope('organizer'), hasScope('admin')]"),
+      toolSource('open', '1'),
+      toolSource('today', '1', 'readOnly: true'),
+      toolSource('tag', '1', "readOnly: true, input: { type: 'object', properties: { tags: { type: 'array' } } }"),
+      "resource({ uri: 'notes://{id}', run: () => 1, allow: function inTenant(caller) { return caller.claims.ok; } })",
+      `prompt({ name: 'draft', description: ${JSON.stringify(MARKUP)}, run: () => 'Hi' })`,
+    ].join(),
+    {
+      head: "console.log('loading'); setInterval(() => {}, 1000);",
+      options: "authenticate: bearerTokens([{ token: process.env.TOKEN, id: 'x' }])",
+    },
+  ),
+};
+
+test('each capability is set against each role, with the rule that denies, and no secret is needed', async () => {
+  const roles = ['--role', 'boss=organizer,admin', '--role', 'host=organizer', '--role', 'guest='];
+  const { code, stdout } = await project(SERVER).tercet('audit', ...roles, '--json');
+  const report = JSON.parse(stdout);
+  const access = Object.fromEntries(report.capabilities.map(({ name, access }) => [name, access]));
+  expect(code).toBe(0);
+  expect(access.wipe).toEqual({
+    boss: { allowed: true },
+    host: { allowed: false, deniedBy: 'hasScope(admin)' },
+    guest: { allowed: false, deniedBy: 'hasScope(organizer)' },
+  });
+  expect(access['notes://{id}'].boss).toEqual({ allowed: false, deniedBy: 'inTenant, which threw' });
+  const [boss, host, guest] = report.roles.map(({ tokens }) => tokens.total);
+  expect(boss > host && host > guest && guest > 0).toBe(true);
+  expect(report.findings.map(({ code, name }) => `${code} ${name}`)).toEqual([
+    'rejected-schema tag',
+    'unguarded-write open',
+    'should-be-resource today',
+    'missing-description notes://{id}',
+  ]);
+});
+
+test('the default roles come from the rules, and see what a real client sees', async () => {
+  const { tercet, cli, root } = project(SERVER);
+  const { roles, capabilities } = JSON.parse((await tercet('audit', '--json')).stdout);
+  expect(roles.map(({ name }) => name)).toEqual(['no scopes', 'admin', 'organizer', 'all scopes']);
+  for (const { name, scopes } of roles) {
+    const { tools } = await clientOf(
+      { args: [cli, 'dev', `--scopes=${scopes}`], cwd: root, env: { TOKEN: 'x' } },
+      '2025',
+    );
+    const allowed = capabilities.filter(({ kind, access }) => kind === 'tool' && access[name].allowed);
+    expect(allowed.map((each) => each.name)).toEqual(await tools());
+  }
+});
+
+test('--strict fails on findings alone', async () => {
+  const { tercet, write } = project(SERVER);
+  const failed = await tercet('audit', '--strict');
+  expect(failed.code).toBe(1);
+  expect(failed.stdout).toMatch(
+    /^book +tool, writes +no: hasScope\(organizer\) +no: hasScope\(organizer\) +yes +yes$/m,
+  );
+  write('src/server.ts', serverSource(toolSource('book', '1', "allow: hasScope('a')")));
+  expect(await tercet('audit', '--strict')).toMatchObject({ code: 0, stdout: expect.stringContaining('No findings') });
+});
+
+test.each([
+  [{ type: 'object', properties: {}, anyOf: [] }, 'the root has `anyOf`'],
+  [{ type: 'object' }, 'no `properties`'],
+  [{ type: 'object', properties: { 'a[b]': {} } }, 'named "a[b]"'],
+  [{ type: 'object', properties: { a: { anyOf: [{ type: ['array', 'null'] }] } } }, 'input.a is an array'],
+  [{ type: 'object', properties: { a: { type: 'array', items: [{}] } } }, 'prefixItems'],
+  [{ type: 'object', properties: { a: { exclusiveMinimum: true } } }, 'exclusive bound'],
+])('%j is rejected by clients', (schema, reason) => {
+  expect(rejectionsOf(schema)).toEqual([expect.stringContaining(reason)]);
+});
+
+const playwright = testTool('playwright-core');
+const executablePath = onPath('chromium');
+
+describeWith({ 'playwright-core': playwright, Chromium: executablePath })('the page', () => {
+  test('shows markup as text, and loads nothing', async () => {
+    const { tercet, root } = project(SERVER);
+    await tercet('audit', '--role', '<i>"host"=organizer', '--html', 'out/my audit.html');
+    const browser = await createRequire(import.meta.url)(playwright).chromium.launch({ executablePath });
+    afterTest(() => browser.close());
+    // Without its policy, so that the escaping alone is tested.
+    const page = await browser.newPage({ bypassCSP: true, viewport: { width: 400, height: 800 } });
+    const requests = [];
+    page.on('request', (request) => requests.push(request.url()));
+    const url = pathToFileURL(join(root, 'out/my audit.html')).href;
+    await page.goto(url);
+
+    expect(await page.title()).toBe('sample: audit');
+    expect(await page.locator('tr', { hasText: 'draft' }).locator('.description').textContent()).toBe(MARKUP);
+    expect(await page.locator('thead th').last().textContent()).toBe('<i>"host"');
+    expect(await page.locator('tr', { hasText: 'wipe' }).locator('.no code').textContent()).toBe('hasScope(admin)');
+    expect(await page.locator('script, img, b').count()).toBe(0);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(400);
+    expect(requests).toEqual([url]);
+  }, 60_000);
+});

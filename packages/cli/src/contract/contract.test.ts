@@ -1,0 +1,110 @@
+import { expect, test } from '@jest/globals';
+import { project, serverSource, toolSource } from '../project.fixture.js';
+
+const FILE = 'tercet.contract.json';
+const SOURCE = `import { IsInt, IsOptional, IsString, MaxLength } from 'class-validator';
+import { Prompt, Resource, Service, Tool, anyOf, bearerTokens, createServer, hasScope, isReadOnly } from 'tercet';
+const TONE = 'friendly';
+const STAFF = ['a'];
+const isStaff = (caller) => STAFF.includes(caller.id);
+const inTenant = (tenant) => (caller) => caller.tenant === tenant;
+class Rsvp {
+  @IsString() @MaxLength(50) name!: string;
+  @IsOptional() @IsInt() guests?: number;
+}
+class Seat {
+  @IsInt() row!: number;
+  @IsString() hall!: string;
+}
+@Service()
+class Meetup {
+  @Tool('Register', { output: Seat, allow: hasScope('organizer'), confirm: 'Sure?' }) rsvp(input: Rsvp) { return 1; }
+  @Tool('Purge', { allow: anyOf(hasScope('admin'), isStaff, isReadOnly) }) purge() {}
+  @Tool('Count', { readOnly: true, allow: inTenant('north') }) count() {}
+  @Resource('meetup://next') next() { return Math.random(); }
+  @Prompt('Remind') remind() { return \`Write a \${TONE} reminder for \${Date.now()}. \${this.ending()}\`; }
+  ending() { return 'Be brief.'; }
+}
+export default createServer({ name: 'meetup', version: '1.0.0', providers: [Meetup], authenticate: bearerTokens([]) });`;
+
+async function agreed(source = SOURCE) {
+  const app = project({ 'src/server.ts': source });
+  expect(await app.tercet('contract')).toMatchObject({ code: 0 });
+  return app;
+}
+
+test('the file does not depend on the version, comments, layout, order, data or place', async () => {
+  const first = await agreed();
+  const [name, guests] = SOURCE.split('\n').slice(7, 9);
+  const second = await agreed(
+    SOURCE.replace('1.0.0', '2.0.0')
+      .replace(`${name}\n${guests}`, `${guests}\n${name}`)
+      .replace('remind() {', 'remind() {\n  // A note\n')
+      .replace("'friendly'", '"friendly"')
+      .replaceAll('\n', '\r\n'),
+  );
+  expect(second.read(FILE)).toBe(first.read(FILE));
+  first.write(FILE, `\uFEFF${first.read(FILE).replaceAll('\n', '\r\n')}`);
+  expect(await first.tercet('contract', '--check')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Nothing has changed'),
+  });
+});
+
+test.each([
+  ["@Resource('meetup://next')", '', 'breaking', 'resource meetup://next: removed'],
+  ['class Rsvp {', 'class Rsvp { @IsString() city!: string;', 'breaking', 'input.city is a new required field'],
+  ['MaxLength(50)', 'MaxLength(20)', 'breaking', 'input.name is narrowed: maxLength went from 50 to 20'],
+  ['@IsString() hall!: string;', '', 'breaking', 'output.hall is removed'],
+  ['readOnly: true, ', '', 'breaking', 'readOnlyHint went from true to unset'],
+  ["allow: hasScope('organizer'), ", '', 'widened', 'tool rsvp: now open to every caller'],
+  [
+    "hasScope('organizer')",
+    "anyOf(hasScope('organizer'), hasScope('guest'))",
+    'widened',
+    'now open to callers with scope guest',
+  ],
+  ["'Purge', {", "'Purge', { readOnly: true,", 'widened', 'tool purge: now open to every caller'],
+  ["['a']", "['a', 'b']", 'widened', 'tool purge: now open to callers with rule isStaff'],
+  ["inTenant('north')", "inTenant('south')", 'widened', 'tool count'],
+  [", confirm: 'Sure?'", '', 'widened', 'no longer asks'],
+  [', authenticate: bearerTokens([])', '', 'widened', 'no longer authenticates'],
+  ["hasScope('organizer')", "hasScope('organizer', 'admin')", 'compatible', 'access is narrowed'],
+  ['MaxLength(50)', 'MaxLength(80)', 'compatible', 'input.name is loosened'],
+  ['class Seat {', 'class Seat { @IsInt() floor!: number;', 'compatible', 'output.floor is a new required field'],
+  ['ending() { return', "@Tool('End') ending() { return", 'compatible', 'tool ending: added, open to every caller'],
+  ['Write a', 'Draft a', 'compatible', 'prompt remind: its wording changed'],
+  ['friendly', 'stern', 'compatible', 'prompt remind: its wording changed'],
+  ['Be brief.', 'Be long.', 'compatible', 'prompt remind: its wording changed'],
+])('from %j to %j is %s: %s', async (from, to, level, message) => {
+  const { write, read, tercet } = await agreed();
+  const before = read(FILE);
+  write('src/server.ts', SOURCE.replace(from, to));
+  const { code, stdout } = await tercet('contract', '--check', '--json');
+  const report = JSON.parse(stdout);
+  expect(report[level].map((change) => `${change.subject}: ${change.message}`)).toEqual([
+    expect.stringContaining(message),
+  ]);
+  expect([code, report.ok]).toEqual(level === 'compatible' ? [0, true] : [1, false]);
+  expect(read(FILE)).toBe(before);
+});
+
+test('every change is named in one report', async () => {
+  const { write, tercet } = await agreed(
+    serverSource(`${toolSource('a')}, ${toolSource('b', '1', "allow: hasScope('x')")}`),
+  );
+  write('src/server.ts', serverSource(`${toolSource('b')}, ${toolSource('constructor')}`));
+  expect((await tercet('contract', '--check')).stdout).toMatch(
+    /^Breaking\n {2}tool a: removed\n\nWidened access\n {2}tool b: .*\n\nCompatible\n {2}tool constructor: added/,
+  );
+});
+
+test.each([
+  [undefined, 'does not exist'],
+  ['<<<<<<< HEAD', 'is not JSON'],
+  ['{}', 'is not a contract'],
+  ['null', 'is not a contract'],
+])('--check fails on the file %j', async (text, message) => {
+  const { tercet } = project({ 'src/server.ts': SOURCE, ...(text && { [FILE]: text }) });
+  expect(await tercet('contract', '--check')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+});

@@ -1,0 +1,145 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { eventually, urlOf } from '../../../../tests/support/processes.js';
+import { ERAS } from '../../../../tests/support/serving.js';
+import { clientOf, project, serverSource, toolSource } from '../project.fixture.js';
+
+const answering = (value: string, rest = {}) => serverSource(toolSource('ask', value), rest);
+
+async function developing(files: Record<string, string>, transport = 'http', era = '2026') {
+  const app = project(files);
+  if (transport === 'stdio') {
+    const connected = await clientOf({ args: [app.cli, 'dev'], cwd: app.root }, era);
+    return { ...app, ...connected, log: () => connected.seen.stderr };
+  }
+  const running = app.launch(['dev', '--port', '0']);
+  return { ...app, ...(await clientOf(await urlOf(running), era)), log: () => running.stderr };
+}
+
+describe.each(['stdio', 'http'].flatMap((transport) => ERAS.map((era) => [transport, era])))(
+  'on %s in %s',
+  (transport, era) => {
+    test('a client stays connected through a change, a compile error and a boot error', async () => {
+      const head = "console.log('loading');";
+      const { write, call, tools, seen, log } = await developing(
+        { 'src/server.ts': answering('1', { head }) },
+        transport,
+        era,
+      );
+      expect(await call('ask')).toBe('1');
+
+      write('src/server.ts', serverSource(`${toolSource('ask', '2')}, ${toolSource('more')}`, { head }));
+      await eventually(() => seen.listChanged);
+      expect(await tools()).toEqual(['ask', 'more']);
+      expect(await call('ask')).toBe('2');
+
+      write('src/server.ts', 'const = ;');
+      await eventually(() => /server\.ts:1[^]*last good version/.test(log()));
+      write('src/server.ts', serverSource(toolSource('bad.name')));
+      await eventually(() => log().includes('clients reject the name "bad.name"'));
+      write('src/server.ts', answering('0', { head: "throw new Error('Slipped');" }));
+      await eventually(() => /Slipped\n.*src.server\.ts:2/.test(log()));
+      expect(await call('ask')).toBe('2');
+
+      write('src/server.ts', answering('3'));
+      await eventually(async () => (await call('ask')) === '3');
+      expect(seen.errors).toEqual([]);
+    });
+  },
+);
+
+test('it follows aliases, files that come and go, saves by renaming, and .env', async () => {
+  const head = "import { word } from '@/word.js';";
+  const { root, write, call, log } = await developing({
+    'tsconfig.json': '{ "compilerOptions": { "paths": { "@/*": ["./lib/*"] } } }',
+    '.env': '\uFEFFMARK=!\r\n',
+    'lib/word.ts': "export const word = 'one';",
+    'src/server.ts': answering('word + process.env.MARK', { head }),
+  });
+  const answers = (text: string) => eventually(async () => (await call('ask')) === text);
+  await answers('one!');
+  write('lib/word.tmp', "export const word = 'two';");
+  renameSync(join(root, 'lib/word.tmp'), join(root, 'lib/word.ts'));
+  await answers('two!');
+  write('lib/word.ts', "export { word } from '../new/word.js';");
+  await eventually(() => log().includes('new/word.js'));
+  write('new/word.ts', "export const word = 'three';");
+  await answers('three!');
+  rmSync(join(root, 'lib/word.ts'));
+  await eventually(() => log().includes('@/word.js'));
+  write('lib/word.ts', "export const word = 'four';");
+  await answers('four!');
+  write('.env', 'MARK=?');
+  await answers('four?');
+});
+
+test('the last of a burst of saves is served', async () => {
+  const { write, call } = await developing({ 'src/server.ts': answering('0') });
+  for (let version = 1; version <= 20; version++) {
+    write('src/server.ts', answering(String(version)));
+    await new Promise((resolve) => setTimeout(resolve, version));
+  }
+  await eventually(async () => (await call('ask')) === '20');
+  expect(await call('ask')).toBe('20');
+});
+
+test('a client that came while the first version was broken is answered once it is fixed', async () => {
+  const { launch, write } = project({ 'src/server.ts': 'const = ;' });
+  const running = launch(['dev']);
+  running.child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await eventually(() => running.stderr.includes('Serving starts once'));
+  write('src/server.ts', answering('1'));
+  expect(JSON.parse(await eventually(() => running.stdout))).toMatchObject({ id: 1, result: {} });
+  running.child.stdin.end();
+  expect(await running.exited).toBe(0);
+});
+
+test('it exits if the client leaves while nothing is served', async () => {
+  const running = project({ 'src/server.ts': 'const = ;' }).launch(['dev']);
+  running.child.stdin.end();
+  expect(await running.exited).toBe(1);
+});
+
+test('an old version is stopped, with its intervals, and a signal stops the last', async () => {
+  const version = (name: string) =>
+    serverSource(
+      `Life, ${toolSource('alive', 'Object.keys(globalThis.timers).filter((key) => !globalThis.timers[key]._destroyed).join()')}`,
+      {
+        head: `(globalThis.timers ??= {}).${name} = setInterval(() => {}, 1000);
+        class Life { onStop() { console.log('stopped ${name}'); } }`,
+      },
+    );
+  const { launch, write } = project({ 'src/server.ts': version('first') });
+  const running = launch(['dev', '--port', '0']);
+  const { call } = await clientOf(await urlOf(running));
+  write('src/server.ts', version('second'));
+  await eventually(async () => running.stderr.includes('stopped first') && (await call('alive')) === 'second');
+  expect(await running.stop('SIGTERM')).toBe(0);
+  expect(running.stderr).toContain('stopped second');
+});
+
+test('it says which changes need a restart, and outlives an uncaught error', async () => {
+  const { write, call, log } = await developing({ 'src/server.ts': answering('1') });
+  const head = "void Promise.reject(new Error('Stray'));";
+  write('src/server.ts', answering('2', { head, options: "limits: { callMs: 5000 }, http: { path: '/x' }" }));
+  await eventually(() => log().includes('Restart to apply the change to limits and http.'));
+  expect(log()).toContain('Uncaught Error: Stray');
+  expect(await call('ask')).toBe('2');
+});
+
+test('a file that adds to its server and runs it reloads too', async () => {
+  const version = (value: string) =>
+    `${serverSource('').replace('export default', 'const server =')} await server.add(${toolSource('ask', value)}); await server.run();`;
+  const { write, call } = await developing({ 'src/server.ts': version('1') }, 'stdio', '2025');
+  expect(await call('ask')).toBe('1');
+  write('src/server.ts', version('2'));
+  await eventually(async () => (await call('ask')) === '2');
+});
+
+test('a file that listens by itself is told what to do', async () => {
+  const source = `${serverSource('').replace('export default', 'const server =')} await server.listen({ port: 0 });`;
+  const running = project({ 'src/server.ts': source }).launch(['dev', '--port', '0']);
+  await eventually(() => running.stderr.includes('calls server.listen()'));
+  expect(running.stderr).toContain('call server.run() or nothing');
+});

@@ -1,0 +1,79 @@
+import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { ROOT, describeWith, onPath } from '../../../tests/support/needs.js';
+import { eventually, start } from '../../../tests/support/processes.js';
+import { afterTest } from '../../../tests/support/serving.js';
+import { scratch } from '../../cli/src/project.fixture.js';
+
+const CREATE = join(ROOT, 'dist/create.js');
+const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
+
+async function create(cwd: string, ...args: string[]) {
+  const running = start(process.execPath, [CREATE, ...args, '--no-install'], { cwd });
+  return { code: await running.exited, stdout: running.stdout, stderr: running.stderr };
+}
+
+test('a folder with spaces and Windows separators gives a project with a valid name', async () => {
+  const cwd = scratch();
+  const { code, stdout } = await create(cwd, "apps\\Zoë's Server", '--yes');
+  const project = join(cwd, "apps/Zoë's Server");
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`cd "apps/Zoë's Server"\n  npm install`)]);
+  const { name, scripts, dependencies } = JSON.parse(read(project, 'package.json'));
+  expect(name).toBe('zoe-s-server');
+  expect(Object.keys(scripts)).toEqual(expect.arrayContaining(['dev', 'build', 'start', 'test']));
+  expect(existsSync(join(project, dependencies.tercet.replace('file:', '')))).toBe(true);
+  expect(read(project, 'src/server.ts')).toContain("name: 'zoe-s-server'");
+  expect(read(project, '.gitignore')).toMatch(/^\.env$/m);
+  expect(existsSync(join(project, 'node_modules'))).toBe(false);
+});
+
+test('each http project gets a token of its own', async () => {
+  const cwd = scratch();
+  await Promise.all(['a', 'b'].map((name) => create(cwd, name, '--template', 'http')));
+  const tokens = ['a', 'b'].map((name) => /^MCP_TOKEN=([\w-]{32})$/m.exec(read(cwd, name, '.env'))[1]);
+  expect(tokens[0]).not.toBe(tokens[1]);
+});
+
+test('it writes into a new repository, and into no folder that has files', async () => {
+  const cwd = scratch();
+  mkdirSync(join(cwd, 'taken'));
+  writeFileSync(join(cwd, 'taken/.env'), 'mine');
+  expect(await create(cwd, 'taken', '--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining('not empty') });
+  expect(await create(cwd, 'taken/.env')).toMatchObject({ code: 1, stderr: expect.stringContaining('is a file') });
+  expect(await create(cwd, 'other', '--template', 'ftp')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('stdio, http'),
+  });
+  expect(readdirSync(cwd, { recursive: true })).toEqual(['taken', join('taken', '.env')]);
+  mkdirSync(join(cwd, 'repository/.git'), { recursive: true });
+  expect((await create(join(cwd, 'repository'), '.')).code).toBe(0);
+});
+
+test('the two packages have one version, and the template asks for the versions that Tercet is tested with', () => {
+  const root = JSON.parse(read(ROOT, 'package.json'));
+  const template = JSON.parse(read(ROOT, 'packages/create/templates/common/package.json.template'));
+  const { tercet: _own, ...others } = { ...template.dependencies, ...template.devDependencies };
+  expect(root.devDependencies).toMatchObject(others);
+  expect(JSON.parse(read(ROOT, 'packages/create/package.json')).version).toBe(root.version);
+});
+
+describeWith({ "util-linux's script": process.platform === 'linux' && onPath('script') })('in a terminal', () => {
+  test('it asks for the folder, the template and whether to install', async () => {
+    const cwd = scratch();
+    const command = `stty cols 100 rows 40; "${process.execPath}" "${CREATE}"`;
+    const running = start('script', ['-qec', command, '/dev/null'], { cwd });
+    afterTest(() => running.stop());
+    for (const [question, keys] of [
+      ['Which folder?', 'asked\r'],
+      ['How will clients', '\u001B[B\r'],
+      ['Run npm install?', 'n'],
+    ]) {
+      await eventually(() => running.stdout.includes(question));
+      running.child.stdin.write(keys);
+    }
+    expect(await running.exited).toBe(0);
+    expect(readdirSync(join(cwd, 'asked'))).toContain('Dockerfile');
+    expect(readdirSync(join(cwd, 'asked'))).not.toContain('node_modules');
+  });
+});
