@@ -108,6 +108,21 @@ describeWith(REDIS_NEEDS)('the Redis backend', () => {
     expect([own, others]).toEqual([[], signals]);
   });
 
+  test('a broadcast resolves only once the others have taken it', async () => {
+    let taken = 0;
+    const [sender] = [
+      await replica(),
+      await replica({ receive: () => taken++ }),
+      await replica({ receive: () => taken++ }),
+    ];
+    await sender.broadcast({ type: 'first' });
+    await eventually(() => taken === 2);
+    for (let sent = 2; sent <= 500; sent++) {
+      await sender.broadcast({ type: 'next' });
+      expect(taken).toBe(2 * sent);
+    }
+  });
+
   test('ends an ask that fails, or that only a monitor hears', async () => {
     const asker = await replica();
     const failing = await replica({ answer: () => Promise.reject(new Error('No')) });

@@ -10,7 +10,10 @@ const DEAD_AFTER = 2 * BEATS;
 type Message =
   /** `lost`: the sender has missed messages or failed to send some. `last`: it is closing. */
   | { readonly kind: 'beat'; readonly lost: boolean; readonly last: boolean }
-  | { readonly kind: 'broadcast'; readonly signal: Signal }
+  | { readonly kind: 'broadcast'; readonly id: number; readonly signal: Signal }
+  | { readonly kind: 'receipt'; readonly id: number }
+  /** To a new replica, so that it knows the others before their next beat. */
+  | { readonly kind: 'greeting' }
   | AskMessage;
 
 export type BusListener = Pick<BackendHost, 'log' | 'receive' | 'answer' | 'resync'>;
@@ -22,6 +25,9 @@ export class Bus {
   readonly #listener: BusListener;
   /** The other replicas, and how many of our beats each has been silent for. */
   readonly #peers = new Map<string, number>();
+  readonly #onReceipt = new Map<number, () => void>();
+  #broadcasts = 0;
+  #closing = false;
   #timer: NodeJS.Timeout | undefined;
   #lost = false;
 
@@ -62,7 +68,8 @@ export class Bus {
 
   async close(): Promise<void> {
     clearInterval(this.#timer);
-    await this.#beat(true);
+    this.#closing = true;
+    await this.#beat();
     this.asks.drop(() => true);
     this.#link.close();
   }
@@ -72,16 +79,31 @@ export class Bus {
     return this.#peers.has(replica);
   }
 
+  /** Resolves once the others have taken it: a client's next request can reach them sooner than Redis does. */
   async broadcast(signal: Signal): Promise<void> {
-    await this.#publish('all', { kind: 'broadcast', signal }).catch(() => {});
+    const id = ++this.#broadcasts;
+    let receipts = 0;
+    this.#onReceipt.set(id, () => receipts++);
+    const listeners = await this.#publish('all', { kind: 'broadcast', id, signal }).catch(() => 0);
+    // A killed replica is still known, and a frozen one or a monitor still listens.
+    const awaited = Math.min(listeners - 1, this.#peers.size);
+    if (receipts < awaited) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        timer = setTimeout(resolve, this.#link.timeoutMs / BEATS);
+        this.#onReceipt.set(id, () => ++receipts >= awaited && resolve());
+      });
+      clearTimeout(timer);
+    }
+    this.#onReceipt.delete(id);
   }
 
-  async #beat(last = false): Promise<void> {
+  async #beat(): Promise<void> {
     if (!this.#link.up) return;
     const lost = this.#lost;
     this.#lost = false;
     this.#link.probe();
-    await this.#publish('all', { kind: 'beat', lost, last }).catch(() => {});
+    await this.#publish('all', { kind: 'beat', lost, last: this.#closing }).catch(() => {});
   }
 
   /** Gives the number of listeners. */
@@ -99,13 +121,23 @@ export class Bus {
 
   #take(message: Message & { readonly from: string }): void {
     const { from } = message;
-    if (message.kind !== 'beat' && message.kind !== 'broadcast') return this.asks.take(from, message);
     if (from === this.replica) return message.kind === 'beat' ? this.#age() : undefined;
+    if (message.kind === 'broadcast') {
+      this.#listener.receive(message.signal);
+      return this.#reply(from, { kind: 'receipt', id: message.id });
+    }
+    if (message.kind === 'receipt') return this.#onReceipt.get(message.id)?.();
+    if (message.kind === 'greeting') return void this.#peers.set(from, 0);
+    if (message.kind !== 'beat') return this.asks.take(from, message);
+    if (!this.#peers.has(from)) this.#reply(from, { kind: 'greeting' });
     this.#peers.set(from, 0);
-    if (message.kind === 'broadcast') return this.#listener.receive(message.signal);
     if (message.last) this.#peers.delete(from);
     if (message.lost || message.last) this.asks.drop(({ peer }) => peer === from);
     if (message.lost) this.#listener.resync();
+  }
+
+  #reply(replica: string, message: Message): void {
+    if (!this.#closing) this.#publish(`to:${replica}`, message).catch(() => {});
   }
 
   #age(): void {
