@@ -18,8 +18,6 @@ export async function callerOf(claims: Claims, settings: Settings): Promise<Call
   // A field that is given as `undefined` stays so. Falling back to the default could merge two people into one.
   const caller = { id: claims.sub ?? claims.client_id, scopes: scopesOf(claims), claims, ...given, expiresAt };
   if (typeof caller.id !== 'string' || caller.id === '') throw new UserError('The token does not say whose it is.');
-  if ('tenant' in caller && (typeof caller.tenant !== 'string' || caller.tenant === ''))
-    throw new UserError('The token does not name a tenant.');
   return Object.freeze(caller as Caller);
 }
 

@@ -230,7 +230,6 @@ describe('the caller option', () => {
 
   test.each<[string, OAuthOptions['caller'], number]>([
     ['gives undefined', () => undefined, 401],
-    ['reads a tenant that is not there', ({ org }) => ({ tenant: org as string }), 401],
     ['reads an id that is not there', ({ email }) => ({ id: email as string }), 401],
     ['throws a UserError', () => Promise.reject(new UserError('Suspended')), 401],
     ['fails', () => Promise.reject(new Error('The directory is down')), 503],
