@@ -17,6 +17,8 @@ export function printProfile(title, profile, requests) {
     const name = (functionName || '(anonymous)') + place;
     totals.set(name, (totals.get(name) ?? 0) + profile.timeDeltas[index]);
   }
+  // The inspector's own work in starting the profile.
+  totals.delete('dispatch');
   const rows = [...totals]
     .sort(([, a], [, b]) => b - a)
     .slice(0, SHOWN)
