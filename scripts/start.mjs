@@ -1,5 +1,5 @@
 // `npm start [-- NAME [--stdio]]`: sets up, builds an example and serves it on PORT.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root, setUp } from './setup.mjs';
@@ -15,7 +15,10 @@ const { bundle } = await import('./bundle.mjs');
 // An example with more to do than serve has a main.ts.
 const main = join(root, 'examples', name, 'src/main.ts');
 const built = join(root, 'examples', name, 'dist/main.mjs');
-await bundle(existsSync(main) ? main : join(main, '../server.ts'), built);
+// Another start of this example may be loading the file.
+const draft = `${built}.${process.pid}`;
+await bundle(existsSync(main) ? main : join(main, '../server.ts'), draft);
+renameSync(draft, built);
 process.env.PORT ||= '3000';
 process.setSourceMapsEnabled(true);
 await (await import(pathToFileURL(built).href)).default?.run();

@@ -3,7 +3,7 @@ import { readInvocation } from './command-line.js';
 import type { Providable } from './declare/scan.js';
 import { type Caller, localCaller } from './model/caller.js';
 import type { Capability } from './model/capability.js';
-import { BootError } from './model/errors.js';
+import { UserError } from './model/errors.js';
 import { Log } from './model/log.js';
 import { scopesOf } from './model/rule.js';
 import type { JsonSchema } from './model/schema.js';
@@ -141,7 +141,9 @@ export class Server {
       this.#serving!.runtime.log.info(`${this.options.name} is listening on ${url}`, { url });
       return { url };
     } catch (error) {
-      console.error(error instanceof BootError || !(error as Error).cause ? (error as Error).message : error);
+      const { message, cause } = error as Error;
+      // A stack helps only with an error that nobody worded for the person who reads it.
+      console.error(cause instanceof Error && !(cause instanceof UserError) ? `${message}\n${cause.stack}` : message);
       return this.#exit(1);
     }
   }

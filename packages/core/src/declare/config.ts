@@ -35,7 +35,7 @@ export function config<T>(settings: Class<T>, { prefix = '', env = process.env }
     return {
       faults: parsed.issues.map(({ path, message }) => {
         const variable = variableOf(/^[^.[]*/.exec(path)![0]);
-        return `${where}: ${path}: ${message}. Set the environment variable ${variable}.`;
+        return `${where}: ${path}: ${message}. ${env[variable] ? 'Check' : 'Set'} the environment variable ${variable}.`;
       }),
     };
   }

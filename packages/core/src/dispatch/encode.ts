@@ -107,7 +107,7 @@ const encoders: Record<Kind, (value: unknown, encoding: Encoding) => Result> = {
     // Our own structured content is in the text too.
     const structuredChars = value instanceof Raw ? asText(result.structuredContent).length : 0;
     return boundToolResult(
-      { ...result, content },
+      Object.assign({}, result, { content }),
       structuredChars,
       encoding.entry.output !== undefined,
       encoding.limits,

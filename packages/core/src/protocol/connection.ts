@@ -58,12 +58,15 @@ export class Connection implements Transport {
     };
     this.#served = serveStdio(
       async ({ era }) => {
-        const mcp = await endpoint.serverFor({ era: era === 'modern' ? '2026' : '2025', caller, watcher });
+        const mcp = era === 'modern' ? await endpoint.specialServer({ era: '2026', caller }) : undefined;
+        const server =
+          mcp?.server ??
+          endpoint.plainServer({ era: era === 'modern' ? '2026' : '2025', caller, watcher, lacksTasks: true });
         watcher.resume(
           caller,
-          notifying((notification) => void mcp.server.notification(notification).catch(() => {})),
+          notifying((notification) => void server.notification(notification).catch(() => {})),
         );
-        return mcp;
+        return mcp ?? server;
       },
       // The SDK's errors can quote the message, so only their kind is logged.
       { transport: this, onerror: (error) => log.debug('A message was not usable', { kind: error.name }) },

@@ -9,8 +9,7 @@ export type Attachment = Pick<Peer, 'progress' | 'log'>;
 /** A 2026 client as one call sees it, over however many requests: questions pile up, and go out in rounds. */
 export class Conversation implements Peer {
   attachment: Attachment | undefined;
-  /** Called when there are open questions and the handler has had its turn to ask more. */
-  onRound: (() => void) | undefined;
+  #onRound: (() => void) | undefined;
   readonly #client: { readonly info: ClientInfo };
   readonly #offered: Map<string, unknown> | undefined;
   #open: Map<string, { question: Question; resolve: (answer: Answer) => void }> | undefined;
@@ -52,6 +51,11 @@ export class Conversation implements Peer {
     });
   }
 
+  /** Calls `listener`, once, when there are open questions and the handler has had its turn to ask more. */
+  nextRound(listener: () => void): void {
+    this.#onRound = listener;
+  }
+
   /** Takes the well-formed answers to open questions. Those left open make the next round. */
   answer(given: Record<string, unknown>): void {
     for (const [key, { question, resolve }] of this.#open ?? []) {
@@ -68,7 +72,9 @@ export class Conversation implements Peer {
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      if (this.#open?.size) this.onRound?.();
+      const onRound = this.#open?.size ? this.#onRound : undefined;
+      if (onRound) this.#onRound = undefined;
+      onRound?.();
     });
   }
 }

@@ -1,6 +1,8 @@
 import {
+  type AuthInfo,
   type CallToolResult,
   type Implementation,
+  type JSONRPCRequest,
   McpServer,
   type McpServerOptions,
   ProtocolError,
@@ -25,17 +27,24 @@ import { InFlight } from './in-flight.js';
 import { Parking } from './parking.js';
 import { RequestPeer } from './peer.js';
 import { Tasks } from './tasks.js';
+import { ThinServer } from './thin-server.js';
 
-/** What a transport knows of the SDK server that it needs. */
+/** What a transport knows of a request. */
 export interface Link {
   readonly era: Era;
-  /** Who is calling. A 2025 session's requests each bring their own, as `authInfo.extra.caller`. */
   readonly caller: Caller;
   /** For 2025 subscriptions. */
   readonly watcher?: Watcher;
-  /** The one request that this server will get, if it serves only one. */
-  readonly request?: { readonly method: string; readonly params?: Readonly<Record<string, unknown>> };
+  /** Its server has no `tasks/*` methods, as there was no such tool when it connected. */
+  readonly lacksTasks?: boolean;
 }
+
+/** Carries a link through the SDK, for servers whose requests each have their own. */
+export function authInfoOf(link: Link): AuthInfo {
+  return { token: '', clientId: link.caller.id, scopes: [], extra: { link } };
+}
+
+export type SdkServer = Server | McpServer;
 
 export interface Identity {
   readonly info: Implementation;
@@ -48,7 +57,6 @@ interface Visit extends Origin {
   readonly link: Link;
   readonly server: Server;
   readonly ctx: ServerContext;
-  readonly takesTasks: boolean;
 }
 
 // oxlint-disable-next-line typescript/no-explicit-any -- the SDK has checked each method's params.
@@ -72,7 +80,7 @@ const NO_VALIDATOR: jsonSchemaValidator = {
 const OPEN_TELEMETRY = Symbol.for('opentelemetry.js.api.1');
 
 /** Whether the program has set up OpenTelemetry. Until it does, spans cost nothing. */
-function isTraced(): boolean {
+export function isTraced(): boolean {
   const api = (globalThis as { [OPEN_TELEMETRY]?: { trace?: unknown; metrics?: unknown } })[OPEN_TELEMETRY];
   return api?.trace !== undefined || api?.metrics !== undefined;
 }
@@ -109,7 +117,9 @@ export class Endpoint {
     'prompts/get': ({ name, arguments: input }, visit) => this.#call('prompt', name, input, visit),
     'resources/read': async ({ uri }, visit) => {
       const result = await this.#call('resource', uri, undefined, visit);
-      return visit.link.era === '2026' && result.contents ? { ...result, ...this.#cacheHints(uri, visit) } : result;
+      return visit.link.era === '2026' && result.contents
+        ? Object.assign(result, this.#cacheHints(uri, visit))
+        : result;
     },
     'completion/complete': ({ ref, argument, context }, visit) =>
       complete(this.runtime.dispatcher, visit, {
@@ -130,37 +140,51 @@ export class Endpoint {
     },
   };
 
-  async serverFor(link: Link): Promise<McpServer> {
-    const method = link.request?.method;
-    const takesTasks = link.era === '2026' && this.runtime.app.catalog.hasTasks;
-    const servesTasks = takesTasks && (!method || method === 'server/discover' || method.startsWith('tasks/'));
-    const options: McpServerOptions = {
-      instructions: this.identity.instructions,
-      jsonSchemaValidator: NO_VALIDATOR,
-      openTelemetry: isTraced(),
-      extensions: servesTasks ? [await this.tasks.extensionFor(link.caller)] : undefined,
-    };
-    const mcp = new McpServer(this.identity.info, options);
-    const { server } = mcp;
-    if (method === 'tools/call') this.#declareHeaders(mcp, link);
+  /** A server with no state of its own but a 2025 client's. `link` is for requests that bring none. */
+  plainServer(link?: Link): Server {
+    return this.#equip(new ThinServer(this.identity.info, this.#options()), link);
+  }
+
+  /**
+   * A server with what `McpServer` adds, if this 2026 request needs that: the tasks extension, or the check of a tool's
+   * headers. With no request, it is for a whole connection.
+   */
+  specialServer(link: Link, request?: JSONRPCRequest): Promise<McpServer> | undefined {
+    const method = request?.method ?? 'server/discover';
+    const servesTasks =
+      this.runtime.app.catalog.hasTasks && (method === 'server/discover' || method.startsWith('tasks/'));
+    const mirrored = method === 'tools/call' ? this.#mirroredTool(link.caller, request!) : undefined;
+    return servesTasks || mirrored ? this.#buildSpecial(link, mirrored) : undefined;
+  }
+
+  async #buildSpecial(link: Link, mirrored: Entry | undefined): Promise<McpServer> {
+    const extensions = mirrored ? [] : [await this.tasks.extensionFor(link.caller)];
+    const mcp = new McpServer(this.identity.info, { extensions, ...this.#options() });
+    if (mirrored) declareTool(mcp, mirrored);
+    this.#equip(mcp.server, link);
+    return mcp;
+  }
+
+  #options(): McpServerOptions {
+    return { instructions: this.identity.instructions, jsonSchemaValidator: NO_VALIDATOR, openTelemetry: isTraced() };
+  }
+
+  #equip(server: Server, fixed: Link | undefined): Server {
     server.registerCapabilities(CAPABILITIES);
-    for (const name of method ? [method] : Object.keys(this.#methods)) {
-      if (!Object.hasOwn(this.#methods, name)) continue;
-      server.setRequestHandler(name as 'ping', ({ params }, ctx) => {
-        const caller = (ctx.http?.authInfo?.extra?.caller as Caller | undefined) ?? link.caller;
-        const peer = new RequestPeer(server, ctx);
-        return this.#methods[name]!(params ?? {}, {
-          caller,
-          peer,
+    for (const [method, handler] of Object.entries(this.#methods)) {
+      server.setRequestHandler(method as 'ping', ({ params = {} }, ctx) => {
+        const link = (ctx.http?.authInfo?.extra?.link as Link | undefined) ?? fixed!;
+        return handler(params, {
+          caller: link.caller,
+          peer: new RequestPeer(server, ctx),
           meta: ctx.mcpReq._meta,
           link,
           server,
           ctx,
-          takesTasks,
         });
       });
     }
-    return mcp;
+    return server;
   }
 
   #lister(list: ListName): MethodHandler {
@@ -171,9 +195,13 @@ export class Endpoint {
     const { caller, peer, meta } = visit;
     const request: CallRequest = { kind, name, input, caller, peer, meta };
     if (visit.link.era === '2026') {
-      const defers = visit.takesTasks && peer.info.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
-      const defer: CallRequest['defer'] = (...rest) => this.tasks.create(request, ...rest);
-      return this.#parking.call(defers ? { ...request, defer } : request, peer, visit.ctx);
+      const defers = !visit.link.lacksTasks && peer.info.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
+      return this.#parking.call(
+        request,
+        peer,
+        visit.ctx,
+        defers ? (...rest) => this.tasks.create(request, ...rest) : undefined,
+      );
     }
     const { execution, result } = this.runtime.dispatcher.call(request);
     peer.signal.addEventListener('abort', () => execution.cancel());
@@ -191,22 +219,27 @@ export class Endpoint {
     return { ttlMs: capability.cache.ttlMs, cacheScope: capability.cache.shared && isOpen ? 'public' : 'private' };
   }
 
-  /** The SDK checks `Mcp-Param-*` headers against the tools that it knows, so it is told of the one that is called. */
-  #declareHeaders(mcp: McpServer, { caller, request }: Link): void {
+  /** The tool that is called, if it is visible and has arguments that clients mirror into headers. */
+  #mirroredTool(caller: Caller, { params }: JSONRPCRequest): Entry | undefined {
     const { catalog, view } = this.runtime.app;
-    const entry = catalog.find('tool', String(request!.params?.name))?.entry;
-    if (!entry) return;
-    const json = entry.input!.json as Record<string, unknown>;
-    if (!this.#hasHeaders.has(entry)) this.#hasHeaders.set(entry, JSON.stringify(json).includes('"x-mcp-header"'));
-    if (!this.#hasHeaders.get(entry) || !view.allows(caller, entry)) return;
-    const standard = {
-      version: 1,
-      vendor: 'tercet',
-      validate: (value: unknown) => ({ value }),
-      jsonSchema: { input: () => json, output: () => json },
-    } as const;
-    mcp.registerTool(entry.key, { inputSchema: { '~standard': standard } }, () => ({ content: [] }));
+    const entry = catalog.find('tool', String(params?.name))?.entry;
+    if (!entry) return undefined;
+    if (!this.#hasHeaders.has(entry))
+      this.#hasHeaders.set(entry, JSON.stringify(entry.input!.json).includes('"x-mcp-header"'));
+    return this.#hasHeaders.get(entry) && view.allows(caller, entry) ? entry : undefined;
   }
+}
+
+/** The SDK checks `Mcp-Param-*` headers against the tools that it knows. Our own handler then replaces this one. */
+function declareTool(mcp: McpServer, { key, input }: Entry): void {
+  const json = (): Record<string, unknown> => input!.json;
+  const standard = {
+    version: 1,
+    vendor: 'tercet',
+    validate: (value: unknown) => ({ value }),
+    jsonSchema: { input: json, output: json },
+  } as const;
+  mcp.registerTool(key, { inputSchema: { '~standard': standard } }, () => ({ content: [] }));
 }
 
 function rethrow(error: unknown): never {

@@ -67,11 +67,25 @@ export class Parking {
     });
   }
 
-  call(request: CallRequest, peer: RequestPeer, { mcpReq }: ServerContext): Promise<Result> {
+  call(
+    request: CallRequest,
+    peer: RequestPeer,
+    { mcpReq }: ServerContext,
+    defer: CallRequest['defer'],
+  ): Promise<Result> {
     const state = mcpReq.requestState<string>();
     if (state === undefined) {
       const conversation = new Conversation(peer, peer, mcpReq.inputResponses);
-      const { execution, result } = this.#runtime.dispatcher.call({ ...request, peer: conversation });
+      const { kind, name, input, caller, meta } = request;
+      const { execution, result } = this.#runtime.dispatcher.call({
+        kind,
+        name,
+        input,
+        caller,
+        meta,
+        defer,
+        peer: conversation,
+      });
       return this.#round({ request, conversation, execution, result }, peer.signal);
     }
     const retry: Retry = {
@@ -97,13 +111,13 @@ export class Parking {
       };
       signal.addEventListener('abort', cancel);
       if (signal.aborted) cancel();
-      conversation.onRound = () => {
+      conversation.nextRound(() => {
         attached = false;
-        conversation.attachment = conversation.onRound = undefined;
+        conversation.attachment = undefined;
         resolve(
           inputRequired({ inputRequests: conversation.questions as InputRequests, requestState: this.#park(call) }),
         );
-      };
+      });
       call.result.then(resolve, reject);
     }).catch((error: unknown) => failedResult(error, request.kind, '2026'));
   }

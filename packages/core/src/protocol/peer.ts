@@ -1,16 +1,21 @@
 import {
+  CreateMessageResultSchema,
+  CreateMessageResultWithToolsSchema,
+  ElicitResultSchema,
+  ListRootsResultSchema,
+} from '@modelcontextprotocol/core';
+import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
   type Implementation,
   ProtocolError,
   type Server,
   type ServerContext,
-  isSpecType,
 } from '@modelcontextprotocol/server';
 import type { Answer, Peer, Progress } from '../dispatch/request.js';
 import type { ClientInfo, ClientLogLevel } from '../model/context.js';
 import { UserError } from '../model/errors.js';
-import type { ClientCapabilities, Question } from '../model/question.js';
+import type { Question } from '../model/question.js';
 
 function ignore(): void {}
 
@@ -29,10 +34,13 @@ export class RequestPeer implements Peer {
   }
 
   get info(): ClientInfo {
+    // A 2026 server is used again for other clients, so only the request says who this one is.
     const envelope = this.#request.envelope as Record<string, unknown> | undefined;
-    const negotiated = this.#server.getClientCapabilities();
-    const client = (envelope?.[CLIENT_INFO_META_KEY] ?? this.#server.getClientVersion()) as Implementation | undefined;
-    const capabilities = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? negotiated ?? {}) as ClientCapabilities;
+    const client = (envelope ? envelope[CLIENT_INFO_META_KEY] : this.#server.getClientVersion()) as
+      | Implementation
+      | undefined;
+    const capabilities =
+      (envelope ? envelope[CLIENT_CAPABILITIES_META_KEY] : this.#server.getClientCapabilities()) ?? {};
     return { name: client?.name, version: client?.version, capabilities };
   }
 
@@ -65,7 +73,9 @@ export function inputRequest({ method, params = {} }: Question): Question {
 
 /** Whether this is a well-formed answer. In 2026 the SDK leaves that check to us. */
 export function answers({ method, params }: Question, answer: unknown): answer is Answer {
-  if (method === 'roots/list') return isSpecType.ListRootsResult(answer);
-  if (method === 'elicitation/create') return isSpecType.ElicitResult(answer);
-  return params?.tools ? isSpecType.CreateMessageResultWithTools(answer) : isSpecType.CreateMessageResult(answer);
+  if (method === 'roots/list') return ListRootsResultSchema.safeParse(answer).success;
+  if (method === 'elicitation/create') return ElicitResultSchema.safeParse(answer).success;
+  return params?.tools
+    ? CreateMessageResultWithToolsSchema.safeParse(answer).success
+    : CreateMessageResultSchema.safeParse(answer).success;
 }

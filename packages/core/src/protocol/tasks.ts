@@ -134,7 +134,6 @@ export class Tasks {
 function askInRounds(conversation: Conversation, handle: TaskHandle, onFailure: () => void): void {
   const used = new Set<string>();
   const round = (): void => {
-    conversation.onRound = undefined;
     const asked = Object.entries(conversation.questions).map(([key, question]) => {
       let wire = key;
       for (let copy = 2; used.has(wire); copy++) wire = `${key}_${copy}`;
@@ -142,9 +141,9 @@ function askInRounds(conversation: Conversation, handle: TaskHandle, onFailure: 
       return { key, wire, question };
     });
     handle.requireInput(Object.fromEntries(asked.map(({ wire, question }) => [wire, question]))).then((given) => {
-      conversation.onRound = round;
+      conversation.nextRound(round);
       conversation.answer(Object.fromEntries(asked.map(({ key, wire }) => [key, given[wire]])));
     }, onFailure);
   };
-  conversation.onRound = round;
+  conversation.nextRound(round);
 }

@@ -43,6 +43,6 @@ export abstract class Exchange {
   protected didClose(): void {
     if (this.closed) return;
     this.closed = true;
-    for (const listener of this.#listeners) listener();
+    for (const listener of this.#listeners.splice(0)) listener();
   }
 }

@@ -1,6 +1,5 @@
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { type RequestListener, type Server, createServer } from 'node:http';
+import type { RequestListener, Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 /** Above the 60 s of common load balancers, so that it is they who close an idle connection and no request meets a reset. */
@@ -28,6 +27,9 @@ export async function listenOn(
 ): Promise<Listener> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new RangeError('The port must be a whole number from 0 to 65535.');
+  // Loaded here, as a stdio server starts sooner without them.
+  const { lookup } = process.getBuiltinModule('node:dns/promises');
+  const { createServer } = process.getBuiltinModule('node:http');
   const { address } = await lookup(host.replace(/^\[|\]$/g, '') || '0.0.0.0');
   const isPublic = address !== '::1' && !address.startsWith('127.');
   if (isPublic && !mayBePublic) throw new Error(`Refusing to listen on ${host}. ${OPEN_TO_ALL}`);

@@ -19,7 +19,7 @@ import type { Exchange } from './exchange.js';
 import { Gate, type HttpOptions, allowReading, answerPreflight, authenticate, challenge } from './gate.js';
 import type { Session } from './session.js';
 import { Sessions } from './sessions.js';
-import { serveListen, serveStateless } from './stateless.js';
+import { Stateless, serveListen } from './stateless.js';
 import { Streams } from './streams.js';
 
 const MAX_BATCH = 100;
@@ -40,12 +40,14 @@ export class Router {
   readonly path: string;
   readonly #endpoint: Endpoint;
   readonly #streams: Streams;
+  readonly #stateless: Stateless;
   readonly #local = localCaller();
 
   constructor(endpoint: Endpoint, options: HttpOptions) {
     this.#endpoint = endpoint;
     this.gate = new Gate(options);
     this.sessions = new Sessions(endpoint);
+    this.#stateless = new Stateless(endpoint);
     this.#streams = new Streams(endpoint.runtime.limits);
     this.path = (options.path ?? '/mcp').replace(/\/$/, '');
   }
@@ -145,7 +147,7 @@ export class Router {
       !isLegacy ||
       classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: version, body }).kind !== 'legacy'
     ) {
-      return serveStateless(this.#endpoint, exchange, caller, body);
+      return this.#stateless.serve(exchange, caller, body);
     }
     if (messages.some((message) => 'method' in message && message.method === 'initialize'))
       return this.#initialize(exchange, caller, single);

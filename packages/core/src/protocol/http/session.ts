@@ -8,7 +8,7 @@ import type {
 } from '@modelcontextprotocol/server';
 import { type Caller, ownerOf } from '../../model/caller.js';
 import type { Watcher } from '../../registry/watcher.js';
-import type { Endpoint } from '../endpoint.js';
+import { type Endpoint, authInfoOf } from '../endpoint.js';
 import { INVALID_REQUEST, REFUSED, cancelledBy, errorResponse, isRequest, notifying } from '../message.js';
 import type { Exchange } from './exchange.js';
 import { Reply } from './reply.js';
@@ -65,8 +65,7 @@ export class Session implements Transport {
   }
 
   async connect(): Promise<void> {
-    const mcp = await this.#endpoint.serverFor({ era: '2025', caller: this.#watcher.caller, watcher: this.#watcher });
-    await mcp.connect(this);
+    await this.#endpoint.plainServer().connect(this);
   }
 
   async start(): Promise<void> {}
@@ -78,7 +77,7 @@ export class Session implements Transport {
     if (this.#stream && String(caller.scopes) !== String(this.#watcher.caller.scopes)) this.#endStream(this.#stream);
     const awaited = messages.filter(isRequest).length;
     const reply = awaited > 0 ? new Reply(exchange, this.#endpoint.runtime.limits, awaited, isBatch) : undefined;
-    const extra: MessageExtraInfo = { authInfo: { token: '', clientId: caller.id, scopes: [], extra: { caller } } };
+    const extra: MessageExtraInfo = { authInfo: authInfoOf({ era: '2025', caller, watcher: this.#watcher }) };
     for (const message of messages) {
       if (!isRequest(message)) {
         if (!this.accept(message)) this.#copies?.relay(this, message);

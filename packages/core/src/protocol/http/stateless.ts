@@ -1,17 +1,19 @@
-import {
-  type JSONRPCRequest,
-  type McpServer,
-  type ServerEventBus,
-  type Transport,
-  createMcpHandler,
-} from '@modelcontextprotocol/server';
+import { type JSONRPCRequest, type Server, type ServerEventBus, createMcpHandler } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
-import type { Endpoint, Link } from '../endpoint.js';
+import { type Endpoint, type Identity, type SdkServer, authInfoOf, isTraced } from '../endpoint.js';
 import { admitListen } from '../listen-request.js';
 import { isRequest } from '../message.js';
+import { Diversion, type ReplyLink } from './diversion.js';
 import type { Exchange } from './exchange.js';
 import { Reply } from './reply.js';
 import type { Streams } from './streams.js';
+
+const MAX_SPARE = 256;
+
+interface Visit extends ReplyLink {
+  readonly exchange: Exchange;
+  readonly body: unknown;
+}
 
 /** With a parsed body, this is all that the SDK reads of a request. A real one costs more than the rest of a call. */
 function sdkRequest(exchange: Exchange): Request {
@@ -19,39 +21,53 @@ function sdkRequest(exchange: Exchange): Request {
   return { method: 'POST', headers: { get } } as Request;
 }
 
-/**
- * Sends what the SDK's server says through our reply, which both eras share. Errors that come first stay with the SDK's
- * transport, which knows their HTTP status.
- */
-function divert(mcp: McpServer, reply: Reply): McpServer {
-  const connect = mcp.connect.bind(mcp);
-  mcp.connect = (transport: Transport) => {
-    const send = transport.send.bind(transport);
-    transport.send = async (message, options) =>
-      'error' in message && !reply.streaming ? send(message, options) : void reply.send(message);
-    return connect(transport);
-  };
-  return mcp;
-}
-
 async function relay(response: Response, exchange: Exchange): Promise<void> {
   const json = await response.text();
   if (!exchange.closed) exchange.respond(response.status, json || undefined);
 }
 
-/** Serves one 2026 message. The SDK's handler checks its envelope and headers, and lives for this message alone. */
-export async function serveStateless(
-  endpoint: Endpoint,
-  exchange: Exchange,
-  caller: Caller,
-  body: unknown,
-): Promise<void> {
-  const link: Link = { era: '2026', caller, request: isRequest(body) ? body : { method: 'notification' } };
-  const reply = new Reply(exchange, endpoint.runtime.limits, 1);
-  const handler = createMcpHandler(async () => divert(await endpoint.serverFor(link), reply), { legacy: 'reject' });
-  // In 2026, leaving is how a client cancels.
-  exchange.onClose(() => void (reply.complete || handler.close()));
-  if (!exchange.closed) await relay(await handler.fetch(sdkRequest(exchange), { parsedBody: body }), exchange);
+/** Serves 2026 messages through the SDK's handler, which checks each one's envelope and headers. */
+export class Stateless {
+  readonly #endpoint: Endpoint;
+  readonly #handler = createMcpHandler(({ authInfo }) => this.#serverFor(authInfo!.extra!.link as Visit), {
+    legacy: 'reject',
+  });
+  /** Servers that have answered their request and been closed, and what they were made for. */
+  #spare: { readonly identity: Identity; readonly traced: boolean; readonly servers: Server[] } | undefined;
+
+  constructor(endpoint: Endpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  async serve(exchange: Exchange, caller: Caller, body: unknown): Promise<void> {
+    if (exchange.closed) return;
+    const reply = new Reply(exchange, this.#endpoint.runtime.limits, 1);
+    const visit: Visit = { era: '2026', caller, reply, exchange, body };
+    await relay(
+      await this.#handler.fetch(sdkRequest(exchange), { parsedBody: body, authInfo: authInfoOf(visit) }),
+      exchange,
+    );
+  }
+
+  async #serverFor(visit: Visit): Promise<SdkServer> {
+    const { identity } = this.#endpoint;
+    const traced = isTraced();
+    if (this.#spare?.identity !== identity || this.#spare.traced !== traced)
+      this.#spare = { identity, traced, servers: [] };
+    const { servers } = this.#spare;
+    const { body, exchange, reply } = visit;
+    const building = isRequest(body) ? this.#endpoint.specialServer(visit, body) : undefined;
+    const server = building
+      ? Diversion.on(await building)
+      : (servers.pop() ?? Diversion.on(this.#endpoint.plainServer()));
+    if (exchange.closed) throw new Error('The client has left.');
+    exchange.onClose(() => {
+      // In 2026, leaving is how a client cancels. The handler of such a request may go on, so its server is not used again.
+      void server.close();
+      if (!building && reply.complete && servers.length < MAX_SPARE) servers.push(server as Server);
+    });
+    return server;
+  }
 }
 
 /** Serves one `subscriptions/listen`, from a bus that carries only what this caller may see. */
@@ -75,7 +91,7 @@ export async function serveListen(
       return () => watcher.close();
     },
   };
-  const handler = createMcpHandler(() => endpoint.serverFor({ era: '2026', caller, request }), {
+  const handler = createMcpHandler(() => endpoint.plainServer(), {
     legacy: 'reject',
     bus,
     keepAliveMs: 0,
