@@ -1,0 +1,52 @@
+import { describe, expect, test } from '@jest/globals';
+import { IsBoolean, IsIn, IsString } from 'class-validator';
+import { Prompt, Resource, Service, mount } from 'tercet';
+import { ERAS, connect, serve } from '../../../../tests/support/serving.js';
+
+class Trip {
+  @IsIn(['Train', 'tram', 'bus']) by!: string;
+  @IsBoolean() direct!: boolean;
+  @IsString() city!: string;
+  @IsString() day!: string;
+}
+
+@Service()
+class Cities {
+  readonly all = Array.from({ length: 150 }, (_, n) => `c${n}`);
+}
+
+const complete = {
+  day: ['monday', 'tuesday'],
+  async city(typed, ctx, { by }) {
+    return by ? [`${ctx.caller.id} ${by}`] : this.cities.all.filter((city) => city.startsWith(typed));
+  },
+};
+
+@Service()
+class Travel {
+  constructor(readonly cities: Cities) {}
+
+  @Prompt('Plans', { complete }) plan(_trip: Trip) {}
+  @Resource('trip://{by}/{direct}/{city}/{day}', { complete }) trip(_trip: Trip) {}
+}
+
+const REFS = [
+  { type: 'ref/prompt', name: 'p_plan' },
+  { type: 'ref/resource', uri: 'trip://p/{by}/{direct}/{city}/{day}' },
+];
+
+describe.each(ERAS.flatMap((era) => REFS.map((ref) => ({ era, ref }))))('a $ref.type, in $era', ({ era, ref }) => {
+  test.each([
+    ['by', 'tr', {}, { values: ['Train', 'tram'], total: 2, hasMore: false }],
+    ['direct', '', {}, { values: ['true', 'false'] }],
+    ['day', 'T', {}, { values: ['tuesday'] }],
+    ['city', 'c149', {}, { values: ['c149'] }],
+    ['city', '', { by: 'bus' }, { values: ['local bus'] }],
+    ['city', '', {}, { values: new Cities().all.slice(0, 100), total: 150, hasMore: true }],
+    ['constructor', '', {}, { values: [] }],
+  ])('completes %s from %p and %j', async (name, value, others, expected) => {
+    const client = await connect(serve([mount(Travel, { prefix: 'p' })]), { era });
+    const { completion } = await client.complete({ ref, argument: { name, value }, context: { arguments: others } });
+    expect(completion).toMatchObject(expected);
+  });
+});
