@@ -2,6 +2,9 @@ const CLIENT_INFO = { name: 'load', version: '1.0.0' };
 
 export const VERSIONS = { 2025: '2025-11-25', 2026: '2026-07-28' };
 
+/** After this long an answer counts as lost. */
+export const SILENCE_MS = 60_000;
+
 /** All ids are of one length, so that two answers to the same request differ in those bytes alone. */
 let lastId = 1_000_000_000;
 

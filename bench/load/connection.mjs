@@ -1,7 +1,6 @@
 import { connect } from 'node:net';
+import { SILENCE_MS } from './client.mjs';
 import { HOST } from './subject.mjs';
-
-const SILENCE_MS = 60_000;
 
 /**
  * A kept-alive HTTP/1.1 connection with one request at a time. Node's own client costs more per request than the

@@ -1,10 +1,13 @@
 import { createInterface } from 'node:readline';
-import { Client } from './client.mjs';
+import { Client, SILENCE_MS } from './client.mjs';
 
 /** A client on a child's stdin and stdout. It may have many requests in flight. */
 export class StdioClient extends Client {
   #waiting = new Map();
   #input;
+  #silence = setTimeout(() => {
+    if (this.#waiting.size > 0) throw new Error(`An answer was lost: the server was silent for ${SILENCE_MS} ms.`);
+  }, SILENCE_MS).unref();
 
   constructor({ stdin, stdout }, era) {
     super(era);
@@ -18,6 +21,7 @@ export class StdioClient extends Client {
   }
 
   async send(message) {
+    this.#silence.refresh();
     this.#input.write(`${JSON.stringify(message)}\n`);
     if ('id' in message) return new Promise((resolve) => this.#waiting.set(message.id, resolve));
   }
