@@ -40,9 +40,9 @@ export function answering({ elicit, sample, roots }: Script): Answering {
       const answer = await play(params!);
       if (!answer) return { action: 'decline' };
       if (answer === true) return { action: 'accept', ...('url' in params! ? {} : { content: {} }) };
-      return ['accept', 'decline', 'cancel'].includes(answer.action as string)
-        ? answer
-        : { action: 'accept', content: answer };
+      const fields =
+        (params as { requestedSchema?: { properties?: object } } | undefined)?.requestedSchema?.properties ?? {};
+      return 'action' in answer && !('action' in fields) ? answer : { action: 'accept', content: answer };
     };
   }
   if (sample !== undefined) {

@@ -33,6 +33,9 @@ export class Container {
   /** Checks the graph and adds what is wrong to `faults`. Nothing is built before the lease is started. */
   async hold(wanted: Wanted, faults: string[]): Promise<Lease> {
     let held = this.#graph.hold(wanted, faults);
+    // Before anything is built, or a test would run against the real thing that it meant to replace.
+    for (const key of this.#graph.idleOverrides)
+      faults.push(`The override of ${nameOf(key)} replaces nothing. Use the very token or class that the server has.`);
     for (const recipe of held) {
       if (recipe.binding?.check && !recipe.built) faults.push(...(await recipe.binding.check()));
     }

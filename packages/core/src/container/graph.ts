@@ -15,9 +15,15 @@ export class Graph {
   readonly #recipes = new Map<object, Recipe>();
   readonly #instances = new Set<Recipe>();
   readonly #overrides: Map<object, Binding>;
+  readonly #applied = new Set<object>();
 
   constructor(overrides: readonly Binding[]) {
     this.#overrides = new Map(overrides.map((binding) => [binding.provide, binding]));
+  }
+
+  /** The keys of overrides that have replaced nothing. */
+  get idleOverrides(): object[] {
+    return [...this.#overrides.keys()].filter((key) => !this.#applied.has(key));
   }
 
   get(key: object): Recipe | undefined {
@@ -63,6 +69,7 @@ export class Graph {
     const isInstance = typeof key === 'object' && !this.#overrides.has(key);
     const override = this.#overrides.get(isInstance ? key.constructor : key);
     const recipe = override ? Recipe.forBinding({ ...override, provide: key as Key }, faults) : create();
+    if (override) this.#applied.add(override.provide);
     this.#recipes.set(key, recipe);
     if (isInstance) this.#instances.add(recipe);
     return recipe;

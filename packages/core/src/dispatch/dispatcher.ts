@@ -4,9 +4,10 @@ import { labelOf } from '../model/capability.js';
 import type { Result } from '../model/content.js';
 import type { Context } from '../model/context.js';
 import { type Outcome, Refusal, UserError } from '../model/errors.js';
+import { weightOf } from '../model/json-size.js';
 import { type Limits, after } from '../model/limits.js';
 import type { CallRecord } from '../model/middleware.js';
-import { Quota } from '../model/quota.js';
+import { Quota, together } from '../model/quota.js';
 import type { MaybePromise } from '../model/schema.js';
 import type { Application } from '../registry/application.js';
 import type { Entry } from '../registry/entry.js';
@@ -37,6 +38,7 @@ export class Dispatcher {
   readonly parking: { readonly quota: Quota; readonly parkedMs: number; closing: boolean };
   /** Broadcasts under way. A call answers after those, so that its client finds no stale value on another replica. */
   broadcasts: Promise<unknown> | undefined;
+  readonly held: Quota;
   readonly #calls: Quota;
   /** Runs whose code has not settled, and `onCall`s that have not. */
   readonly #busy = new Set<Run | Promise<unknown>>();
@@ -48,6 +50,7 @@ export class Dispatcher {
   ) {
     this.cache = new ResourceCache(limits.cacheBytes);
     this.parking = { quota: new Quota(limits, 'parked'), parkedMs: limits.parkedMs, closing: false };
+    this.held = new Quota(limits, 'heldBytes');
     this.#calls = new Quota(limits, 'calls');
   }
 
@@ -160,7 +163,10 @@ export class Dispatcher {
     const perform = async (): Promise<void> => {
       try {
         // The server's own work is not counted, as a refusal would lose a notification.
-        if (origin.peer !== NO_PEER) release = this.#calls.take(origin.caller);
+        if (entry && origin.peer !== NO_PEER) {
+          const bytes = weightOf(request?.input) + weightOf(origin.meta);
+          release = together(this.#calls.take(origin.caller), () => this.held.weigh(origin.caller, bytes));
+        }
         execution.limitTo(timeoutMs);
         const value = await work(run);
         if (this.broadcasts) await this.broadcasts;

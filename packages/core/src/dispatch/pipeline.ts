@@ -2,6 +2,7 @@ import type { Capability, Kind } from '../model/capability.js';
 import type { ResourcePart, Result } from '../model/content.js';
 import type { Context } from '../model/context.js';
 import { ClientLacks, INVALID_PARAMS, type Outcome, Refusal } from '../model/errors.js';
+import { MAX_URI } from '../model/limits.js';
 import { type Call, type Middleware, type MiddlewareService, isClass } from '../model/middleware.js';
 import { normalizeUri } from '../model/uri-template.js';
 import type { Found } from '../registry/catalog.js';
@@ -20,6 +21,10 @@ type Asked = Pick<CallRequest, 'kind' | 'name' | 'input' | 'defer' | 'task'>;
 
 /** The same words for what is missing and for what is hidden. */
 export function notFound(kind: Kind, name: string, outcome: Outcome = 'not-found'): Refusal {
+  if (name.length > MAX_URI.read)
+    return new Refusal('invalid', `The name or URI is too long: the limit is ${MAX_URI.read} characters.`, {
+      code: INVALID_PARAMS,
+    });
   const data = kind === 'resource' ? { uri: name } : undefined;
   const message = `${kind[0]!.toUpperCase()}${kind.slice(1)} not found: ${name.slice(0, 500)}`;
   return new Refusal(outcome, message, { code: INVALID_PARAMS, data });

@@ -36,7 +36,9 @@ export interface Limits {
   readonly tasks: number;
   /** Time that a task and its result are kept, beyond its tool's `timeoutMs`. */
   readonly taskMs: number;
-  /** The part of `calls`, `parked`, `sessions`, `streams`, `subscriptions` and `tasks` that one caller may hold. */
+  /** Memory held by large things: bodies on their way in, the inputs of calls in flight, and answers not yet read. */
+  readonly heldBytes: number;
+  /** The part of `calls`, `parked`, `sessions`, `streams`, `subscriptions`, `tasks` and `heldBytes` that one caller may hold. */
   readonly callerShare: number;
   /** Requests of one authenticated caller, over all replicas. */
   readonly rate: Rate | false;
@@ -69,6 +71,7 @@ export const DEFAULT_LIMITS: Limits = {
   subscriptions: 100_000,
   tasks: 10_000,
   taskMs: 60 * MINUTE,
+  heldBytes: 256 * MIB,
   callerShare: 0.1,
   rate: { requests: 6_000, perMs: MINUTE },
   cacheBytes: 64 * MIB,
@@ -76,6 +79,9 @@ export const DEFAULT_LIMITS: Limits = {
   toolPage: Infinity,
   drainMs: 25_000,
 };
+
+/** Characters in a URI that is read, and in one that is kept as a subscription. */
+export const MAX_URI = { read: 16_384, subscribed: 2_048 };
 
 export function isPositive(value: unknown): value is number {
   return typeof value === 'number' && value > 0;

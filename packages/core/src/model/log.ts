@@ -61,7 +61,13 @@ export class Log {
   #write(level: LogLevel, message: string, fields?: Fields): void {
     if (!this.enabled(level)) return;
     const head = { time: new Date().toISOString(), level, message };
-    this.#options.write({ ...head, ...this.#fields, ...fields, ...head });
+    const entry = { ...head, ...this.#fields, ...fields, ...head };
+    try {
+      this.#options.write(entry);
+    } catch {
+      // A log that cannot be written must not cost a call its answer.
+      writeLine(entry);
+    }
   }
 }
 

@@ -2,7 +2,10 @@ import { type Caller, isLocal, ownerOf } from './caller.js';
 import { Refusal } from './errors.js';
 import type { Limits } from './limits.js';
 
-type Counted = 'calls' | 'parked' | 'sessions' | 'streams' | 'subscriptions' | 'tasks';
+type Counted = 'calls' | 'parked' | 'sessions' | 'streams' | 'subscriptions' | 'tasks' | 'heldBytes';
+
+/** Anything smaller is bounded well enough by the limit on its count. */
+const SMALL_BYTES = 16 * 1024;
 
 /** Counts one kind of thing against its limit, and against the share of it that one caller may hold. */
 export class Quota {
@@ -22,17 +25,22 @@ export class Quota {
     return this.#total < this.#limit && (isLocal(caller) || (this.#held.get(ownerOf(caller)) ?? 0) < this.#share);
   }
 
-  /** Takes one, or throws a refusal. The function that it returns gives it back, once. */
-  take(caller: Caller): () => void {
+  /** `take` for bytes. Small things are not counted, so the usual call pays nothing and is never refused. */
+  weigh(caller: Caller, bytes: number): (() => void) | undefined {
+    return bytes > SMALL_BYTES ? this.take(caller, bytes) : undefined;
+  }
+
+  /** Takes some if any is left, or throws a refusal. The function that it returns gives it back, once. */
+  take(caller: Caller, amount = 1): () => void {
     if (!this.hasRoom(caller)) {
       const whose = this.#total < this.#limit ? `Your share of limits.${this.#name}` : `limits.${this.#name}`;
       throw new Refusal('limited', `${whose} is used up. Try again later.`);
     }
     const owner = isLocal(caller) ? undefined : ownerOf(caller);
     let held = true;
-    this.#count(owner, 1);
+    this.#count(owner, amount);
     return () => {
-      if (held) this.#count(owner, -1);
+      if (held) this.#count(owner, -amount);
       held = false;
     };
   }
@@ -43,5 +51,16 @@ export class Quota {
     const count = (this.#held.get(owner) ?? 0) + change;
     if (count > 0) this.#held.set(owner, count);
     else this.#held.delete(owner);
+  }
+}
+
+/** Takes a second thing, or gives the first back if that is refused. Returns the function that gives back both. */
+export function together(first: () => void, takeSecond: () => (() => void) | undefined): () => void {
+  try {
+    const second = takeSecond();
+    return second ? () => (first(), second()) : first;
+  } catch (error) {
+    first();
+    throw error;
   }
 }

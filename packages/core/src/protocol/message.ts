@@ -1,4 +1,5 @@
 import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/server';
+import { fitsDepth } from '../model/json-size.js';
 import type { Notices } from '../registry/watcher.js';
 
 export const PARSE_ERROR = -32700;
@@ -31,15 +32,7 @@ export function tooLarge(bodyBytes: number): string {
 
 /** What is wrong with a message that is nested too deeply, found before anything recurses into it. */
 export function depthFault(message: unknown, limit: number): string | undefined {
-  return fits(message, limit) ? undefined : `The message is nested more than ${limit} levels deep (limits.depth).`;
-}
-
-function fits(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true;
-  if (levels === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => fits(item, levels - 1));
-  for (const key in value) if (!fits((value as Record<string, unknown>)[key], levels - 1)) return false;
-  return true;
+  return fitsDepth(message, limit) ? undefined : `The message is nested more than ${limit} levels deep (limits.depth).`;
 }
 
 /** Notices as the protocol's notifications. */

@@ -93,6 +93,9 @@ export class Tasks {
       // The backend decides whether a task that closing cut off runs again.
       if (this.#runtime.dispatcher.parking.closing && execution.aborted?.outcome === 'cancelled') return;
       await handle.fail(errorObject(error)).catch(report);
+    } finally {
+      // The signal lives as long as the task is kept, and must not keep its input.
+      handle.signal.removeEventListener('abort', cancel);
     }
   }
 

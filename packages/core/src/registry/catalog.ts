@@ -1,4 +1,5 @@
 import { type Kind, labelOf } from '../model/capability.js';
+import { MAX_URI } from '../model/limits.js';
 import { prefixUri } from '../model/mounting.js';
 import { normalizeUri } from '../model/uri-template.js';
 import type { Entry, ListName } from './entry.js';
@@ -62,6 +63,7 @@ export class Catalog {
       const entry = this.#lists[`${kind}s`].get(name);
       return entry && { entry };
     }
+    if (name.length > MAX_URI.read) return undefined;
     const uri = normalizeUri(name);
     const entry = this.#lists.resources.get(uri);
     return entry

@@ -1,5 +1,7 @@
 import type { Caller } from '../model/caller.js';
 import { KINDS, type Kind } from '../model/capability.js';
+import { INVALID_PARAMS, Refusal } from '../model/errors.js';
+import { MAX_URI } from '../model/limits.js';
 import type { Audience } from './audience.js';
 
 /** Where a watcher's notifications go. */
@@ -103,6 +105,12 @@ export class Watcher {
 
   /** Throws a refusal past the quota. A watcher that has closed gives nothing. */
   subscribe(uri: string): Subscription | undefined {
+    if (uri.length > MAX_URI.subscribed)
+      throw new Refusal(
+        'invalid',
+        `The URI is too long to subscribe to: the limit is ${MAX_URI.subscribed} characters.`,
+        { code: INVALID_PARAMS },
+      );
     if (!this.#subscriptions.has(uri) && !this.closed) {
       this.#subscriptions.set(uri, new Subscription(this.#audience, this, uri));
     }

@@ -1,3 +1,6 @@
+import { Refusal } from '../model/errors.js';
+import { fitsDepth } from '../model/json-size.js';
+import { DEFAULT_LIMITS } from '../model/limits.js';
 import { type JsonObject, isObject } from './json.js';
 import type { Outline } from './outline.js';
 
@@ -52,12 +55,15 @@ function fromString(text: string, outline: Outline): unknown {
     if (number !== undefined) return number;
   }
   if (!/^\s*[[{]/.test(text)) return text;
+  let parsed: unknown;
   try {
-    const parsed: unknown = JSON.parse(text);
-    return outline.allows(isObject(parsed) ? 'object' : 'array') ? parsed : text;
+    parsed = JSON.parse(text);
   } catch {
     return text;
   }
+  if (!outline.allows(isObject(parsed) ? 'object' : 'array')) return text;
+  if (fitsDepth(parsed, DEFAULT_LIMITS.depth)) return parsed;
+  throw new Refusal('invalid', `The JSON in an argument is nested more than ${DEFAULT_LIMITS.depth} levels deep.`);
 }
 
 /** The number that the text spells, unless a digit would be lost. */

@@ -31,6 +31,12 @@ export abstract class Exchange {
   /** Breaks the response off. */
   abstract destroy(): void;
 
+  /** With a parsed body, this is all that the SDK reads of a request. A real one costs more than the rest of a call. */
+  outline(): Request {
+    const get = (name: string): string | null => this.header(name.toLowerCase()) ?? null;
+    return { method: this.method, headers: { get } } as Request;
+  }
+
   onClose(listener: () => void): void {
     if (this.closed) listener();
     else this.#listeners.push(listener);

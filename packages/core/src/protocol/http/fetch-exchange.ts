@@ -20,8 +20,8 @@ export class FetchExchange extends Exchange {
     this.method = request.method;
     this.path = url.pathname;
     this.response = new Promise((resolve) => (this.#resolve = resolve));
-    if (request.signal.aborted) this.destroy();
-    else request.signal.addEventListener('abort', () => this.destroy());
+    if (request.signal.aborted) this.respond(499);
+    else request.signal.addEventListener('abort', () => this.respond(499));
   }
 
   get backlog(): number {

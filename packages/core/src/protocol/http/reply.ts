@@ -1,18 +1,23 @@
-import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, JSONRPCResponse } from '@modelcontextprotocol/server';
+import type { Runtime } from '../../dispatch/runtime.js';
+import type { Caller } from '../../model/caller.js';
+import { Refusal } from '../../model/errors.js';
 import type { Limits } from '../../model/limits.js';
+import type { Quota } from '../../model/quota.js';
 import { REFUSED, errorResponse, isDroppable } from '../message.js';
 import type { Exchange } from './exchange.js';
 
 /** Proxies and clients give up on a response that is silent for long. */
 const KEEP_ALIVE_MS = 15_000;
-const BATCH_FULL =
-  'This request did run, but the answers of its batch are too large (limits.contentBytes). Send it alone.';
+const BATCH_FULL = 'The answers of its batch are too large (limits.contentBytes). Send it alone.';
 
 /** The messages that answer one HTTP request: plain JSON if they are responses alone and come soon, else an event stream. */
 export class Reply {
   streaming = false;
   readonly #exchange: Exchange;
   readonly #limits: Limits;
+  readonly #quota: Quota;
+  readonly #caller: Caller;
   readonly #isBatch: boolean;
   readonly #keepAlive: NodeJS.Timeout;
   #awaited: number;
@@ -20,9 +25,11 @@ export class Reply {
   #held: string[] = [];
 
   /** `awaited` is the number of responses that complete it. A notification stream awaits `Infinity`. */
-  constructor(exchange: Exchange, limits: Limits, awaited: number, isBatch = false) {
+  constructor(exchange: Exchange, { limits, dispatcher }: Runtime, caller: Caller, awaited: number, isBatch = false) {
     this.#exchange = exchange;
     this.#limits = limits;
+    this.#quota = dispatcher.held;
+    this.#caller = caller;
     this.#awaited = awaited;
     this.#isBatch = isBatch;
     this.#keepAlive = setInterval(() => this.#mayStream && this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
@@ -46,14 +53,31 @@ export class Reply {
       this.write(frame(JSON.stringify(message)));
       return true;
     }
-    // Each answer is within its limit, but a hundred of them at once need one too.
-    const full = this.#answeredChars > this.#limits.contentBytes;
-    const json = JSON.stringify(full ? errorResponse(REFUSED, BATCH_FULL, message.id) : message);
-    this.#answeredChars += json.length;
+    const json = this.#admit(message);
     if (this.streaming) this.write(frame(json));
     else this.#held.push(json);
     this.settle();
     return true;
+  }
+
+  /** A response as JSON, counted until the client has read it; or the error that says why it cannot be sent. */
+  #admit(response: JSONRPCResponse): string {
+    let reason = BATCH_FULL;
+    try {
+      // Each answer is within its limit, but a hundred of them at once need one too.
+      if (this.#answeredChars <= this.#limits.contentBytes) {
+        const json = JSON.stringify(response);
+        const release = this.#quota.weigh(this.#caller, json.length);
+        if (release) this.#exchange.onClose(release);
+        this.#answeredChars += json.length;
+        return json;
+      }
+    } catch (error) {
+      reason = error instanceof Refusal ? error.message : 'It is not JSON.';
+    }
+    return JSON.stringify(
+      errorResponse(REFUSED, `This request did run, but its answer cannot be sent. ${reason}`, response.id),
+    );
   }
 
   /** One response has been sent, or will never be. */

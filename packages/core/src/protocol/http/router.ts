@@ -12,6 +12,7 @@ import { type CallRequest, NO_PEER } from '../../dispatch/request.js';
 import { type Caller, isLocal, localCaller, ownerOf } from '../../model/caller.js';
 import type { Kind } from '../../model/capability.js';
 import { INVALID_PARAMS, Refusal } from '../../model/errors.js';
+import { weightOf } from '../../model/json-size.js';
 import type { Endpoint } from '../endpoint.js';
 import { LISTEN } from '../listen-request.js';
 import { INVALID_REQUEST, PARSE_ERROR, REFUSED, SHUTTING_DOWN, depthFault, isRequest, tooLarge } from '../message.js';
@@ -66,7 +67,8 @@ export class Router {
       if (exchange.method === 'GET') answered();
       await this.#sessionOperation(exchange, caller, late);
     } catch (error) {
-      if (error instanceof Refusal) return exchange.refuse(429, error.message);
+      if (error instanceof Refusal)
+        return exchange.refuse(error.outcome === 'limited' ? 429 : 400, error.message, error.code);
       const requestId = randomUUID();
       this.#endpoint.runtime.log.error('A request could not be served', { requestId, error });
       exchange.headers['retry-after'] = 1;
@@ -111,7 +113,11 @@ export class Router {
     const { limits, dispatcher } = this.#endpoint.runtime;
     if (!isJsonContentType(exchange.header('content-type')))
       return exchange.refuse(415, 'Content-Type must be application/json.');
+    const length = Number(exchange.header('content-length') ?? 0);
+    const arriving = length > limits.bodyBytes ? undefined : dispatcher.held.weigh(caller, length);
+    if (arriving) exchange.onClose(arriving);
     const read = await exchange.body(limits.bodyBytes);
+    arriving?.();
     if (!read) return exchange.refuse(413, tooLarge(limits.bodyBytes));
     let body: unknown;
     try {
@@ -165,7 +171,7 @@ export class Router {
         id,
       );
     }
-    const session = await this.sessions.create(caller);
+    const session = await this.sessions.create(caller, weightOf(request));
     exchange.headers['mcp-session-id'] = session.sessionId;
     session.post(exchange, caller, [request], false);
   }

@@ -26,7 +26,8 @@ const URI_FIELD = 'uri ';
 
 /** What a request changes in the session if it succeeds. The SDK's part is kept as the requests to play again. */
 function changeBy({ method, params }: JSONRPCRequest): Fields | undefined {
-  if (method === 'initialize' || method === 'logging/setLevel') return { [method]: JSON.stringify(params) };
+  if (method === 'initialize') return { [method]: JSON.stringify(params) };
+  if (method === 'logging/setLevel') return { [method]: JSON.stringify({ level: params?.level }) };
   if (method === 'resources/subscribe') return { [URI_FIELD + String(params?.uri)]: '' };
   return method === 'resources/unsubscribe' ? { [URI_FIELD + String(params?.uri)]: null } : undefined;
 }
@@ -76,8 +77,11 @@ export class Session implements Transport {
     // The stream shows what its own credentials may see. The client opens it again with its new ones.
     if (this.#stream && String(caller.scopes) !== String(this.#watcher.caller.scopes)) this.#endStream(this.#stream);
     const awaited = messages.filter(isRequest).length;
-    const reply = awaited > 0 ? new Reply(exchange, this.#endpoint.runtime.limits, awaited, isBatch) : undefined;
-    const extra: MessageExtraInfo = { authInfo: authInfoOf({ era: '2025', caller, watcher: this.#watcher }) };
+    const reply = awaited > 0 ? new Reply(exchange, this.#endpoint.runtime, caller, awaited, isBatch) : undefined;
+    const extra: MessageExtraInfo = {
+      authInfo: authInfoOf({ era: '2025', caller, watcher: this.#watcher }),
+      request: exchange.outline(),
+    };
     for (const message of messages) {
       if (!isRequest(message)) {
         if (!this.accept(message)) this.#copies?.relay(this, message);
@@ -110,7 +114,7 @@ export class Session implements Transport {
   /** Makes this exchange the session's notification stream. */
   listen(exchange: Exchange, caller: Caller): void {
     if (this.#stream) this.#endStream(this.#stream);
-    const stream = new Reply(exchange, this.#endpoint.runtime.limits, Infinity);
+    const stream = new Reply(exchange, this.#endpoint.runtime, caller, Infinity);
     this.#stream = stream;
     exchange.onClose(() => this.#endStream(stream));
     stream.write(': open\n\n');

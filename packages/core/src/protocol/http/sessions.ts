@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { type Caller, ownerOf } from '../../model/caller.js';
-import { Quota } from '../../model/quota.js';
+import { Quota, together } from '../../model/quota.js';
 import type { Endpoint } from '../endpoint.js';
 import { type Copies, type Fields, Session } from './session.js';
 
@@ -42,14 +42,17 @@ export class Sessions {
     };
   }
 
-  async create(caller: Caller, id: string = randomUUID()): Promise<Session> {
+  /** `bytes` is the size of its `initialize`, which it keeps, both parsed and as text. */
+  async create(caller: Caller, bytes: number, id: string = randomUUID()): Promise<Session> {
     const owned = this.#byOwner.get(ownerOf(caller)) ?? new Set<Session>();
     // Clients leave without saying so. One that is at its limit gives up its own stalest session, never another's.
     for (const session of owned) {
       if (this.#quota.hasRoom(caller)) break;
       if (session.isIdle) this.#drop(session);
     }
-    const release = this.#quota.take(caller);
+    const release = together(this.#quota.take(caller), () =>
+      this.#endpoint.runtime.dispatcher.held.weigh(caller, 2 * bytes),
+    );
     const session = new Session(id, this.#endpoint, caller, this.#copies);
     this.#byOwner.set(session.owner, owned.add(session));
     this.#byId.set(id, { session, release });
@@ -111,7 +114,7 @@ export class Sessions {
   async #load(id: string, caller: Caller): Promise<void> {
     const fields = await this.#endpoint.runtime.backend.sessions!.read(id);
     if (fields?.owner !== ownerOf(caller) || !fields.initialize) return;
-    (await this.create(caller, id)).apply(fields);
+    (await this.create(caller, fields.initialize.length, id)).apply(fields);
     // The SDK takes the replayed requests in its own time.
     await new Promise(setImmediate);
   }

@@ -15,12 +15,6 @@ interface Visit extends ReplyLink {
   readonly body: unknown;
 }
 
-/** With a parsed body, this is all that the SDK reads of a request. A real one costs more than the rest of a call. */
-function sdkRequest(exchange: Exchange): Request {
-  const get = (name: string): string | null => exchange.header(name.toLowerCase()) ?? null;
-  return { method: 'POST', headers: { get } } as Request;
-}
-
 async function relay(response: Response, exchange: Exchange): Promise<void> {
   const json = await response.text();
   if (!exchange.closed) exchange.respond(response.status, json || undefined);
@@ -41,10 +35,10 @@ export class Stateless {
 
   async serve(exchange: Exchange, caller: Caller, body: unknown): Promise<void> {
     if (exchange.closed) return;
-    const reply = new Reply(exchange, this.#endpoint.runtime.limits, 1);
+    const reply = new Reply(exchange, this.#endpoint.runtime, caller, 1);
     const visit: Visit = { era: '2026', caller, reply, exchange, body };
     await relay(
-      await this.#handler.fetch(sdkRequest(exchange), { parsedBody: body, authInfo: authInfoOf(visit) }),
+      await this.#handler.fetch(exchange.outline(), { parsedBody: body, authInfo: authInfoOf(visit) }),
       exchange,
     );
   }
@@ -78,7 +72,7 @@ export async function serveListen(
   caller: Caller,
   request: JSONRPCRequest,
 ): Promise<void> {
-  const { audience, dispatcher, limits } = endpoint.runtime;
+  const { audience, dispatcher } = endpoint.runtime;
   const watcher = audience.watch(caller);
   exchange.onClose(() => watcher.close());
   const bus: ServerEventBus = {
@@ -99,10 +93,10 @@ export async function serveListen(
   let reply: Reply | undefined;
   streams.add(exchange, caller, () => (reply ? void handler.close() : exchange.destroy()));
   const parsedBody = await admitListen(request, watcher, dispatcher);
-  const response = await handler.fetch(sdkRequest(exchange), { parsedBody });
+  const response = await handler.fetch(exchange.outline(), { parsedBody });
   exchange.onClose(() => void handler.close());
   if (response.headers.get('content-type') !== 'text/event-stream') return relay(response, exchange);
-  reply = new Reply(exchange, limits, Infinity);
+  reply = new Reply(exchange, endpoint.runtime, caller, Infinity);
   for await (const chunk of response.body!) reply.write(chunk as Uint8Array);
   reply.end();
 }
