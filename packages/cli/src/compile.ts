@@ -67,7 +67,7 @@ const optionalPeers: Plugin = {
 /** Compiles into one ES module that is to be saved as `output.file`. `dev` and `build` share it, so they agree. */
 export async function compile(
   project: Project,
-  { plugins, ...input }: InputOptions & { plugins: Plugin[] },
+  { plugins, define, ...input }: InputOptions & { plugins: Plugin[]; define?: Record<string, string> },
   output: OutputOptions & { file: string },
 ): Promise<OutputChunk> {
   const missing: Error[] = [];
@@ -84,7 +84,7 @@ export async function compile(
       transform: {
         target: 'node20.19',
         decorator: { legacy: true, emitDecoratorMetadata: true },
-        define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+        define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename', ...define },
       },
       plugins: [...plugins, optionalPeers, sourceLocations(dirname(output.file))],
       ...input,

@@ -20,7 +20,7 @@ export interface Loaded {
 
 // Packages outlive a reload, so only the project's own calls are tracked.
 const INTERVALS = `export const __intervals = new Set();
-const setInterval = (...args) => { const timer = globalThis.setInterval(...args); __intervals.add(timer); return timer; };`;
+const __setInterval = (...args) => { const timer = globalThis.setInterval(...args); __intervals.add(timer); return timer; };`;
 
 export function noServerIn({ entry }: Project): Problem {
   return new Problem(`${shown(entry)} gives no server. End it with: export default createServer({ ... });`);
@@ -65,13 +65,15 @@ export class Loader {
           return { id: kind === 'require-call' ? path : pathToFileURL(path).href, external: 'absolute' };
         },
       },
-      load: (id) => void (isAbsolute(id) && sources.add(id)),
+      load(id) {
+        if (isAbsolute(id)) sources.add(id);
+      },
     };
     // Each version is saved in a sibling of this folder, so paths relative to it hold.
     const file = join(await realpath(tmpdir()), 'tercet-XXXXXX', 'server.mjs');
     const { code } = await compile(
       project,
-      { plugins: [packages], treeshake: false },
+      { plugins: [packages], treeshake: false, define: { setInterval: '__setInterval' } },
       {
         file,
         intro: INTERVALS,
@@ -105,9 +107,9 @@ export class Loader {
   }
 
   /** Serves this server, as the command line says. */
-  async serve(server: Server): Promise<void> {
+  serve(server: Server): Promise<{ url?: string }> {
     this.#served = server;
-    await server.run();
+    return server.run();
   }
 
   /** A program may serve itself, which is for the command to do. */

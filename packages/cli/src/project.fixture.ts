@@ -36,7 +36,7 @@ export function project(files: Record<string, string>) {
     cpSync(join(ROOT, path), join(root, 'node_modules/tercet', path), { recursive: true, filter });
   }
   const cli = join(root, 'node_modules/tercet/dist/cli.js');
-  const write = (path: string, text: string | Buffer) => {
+  const write = (path: string, text: string | Uint8Array) => {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   };
@@ -91,12 +91,15 @@ export async function clientOf(
     transport = new StdioClientTransport({ command: process.execPath, ...target, stderr: 'pipe' });
     transport.stderr.on('data', (text: Buffer) => (seen.stderr += text));
   }
+  const onChanged = () => {
+    seen.listChanged++;
+  };
   let client: any;
   if (era === '2025') {
     client = new Client2025(info);
-    client.setNotificationHandler(ToolListChangedNotificationSchema, () => void seen.listChanged++);
+    client.setNotificationHandler(ToolListChangedNotificationSchema, onChanged);
   } else {
-    const tools = { autoRefresh: false, debounceMs: 0, onChanged: () => void seen.listChanged++ };
+    const tools = { autoRefresh: false, debounceMs: 0, onChanged };
     client = new Client2026(info, { versionNegotiation: { mode: { pin: '2026-07-28' } }, listChanged: { tools } });
   }
   client.onerror = (error: unknown) => seen.errors.push(error);

@@ -31,6 +31,6 @@ export function mapStackTraces(url: string): void {
     }
   }
 
-  const header = Error.prototype.toString;
-  Error.prepareStackTrace = (error, frames) => [header.call(error), ...frames.map(locate)].join('\n    at ');
+  Error.prepareStackTrace = (error, frames) =>
+    [Error.prototype.toString.call(error), ...frames.map(locate)].join('\n    at ');
 }

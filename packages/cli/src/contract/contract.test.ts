@@ -89,6 +89,18 @@ test.each([
   expect(read(FILE)).toBe(before);
 });
 
+test('wording is followed in each of two classes that have the same method', async () => {
+  const source = (second: string) =>
+    serverSource('A, B', {
+      head: `import { Prompt } from 'tercet';
+        class A { text = 'one'; @Prompt('A', { name: 'a' }) draft() { return this.text; } }
+        class B { text = '${second}'; @Prompt('B', { name: 'b' }) draft() { return this.text; } }`,
+    });
+  const { write, tercet } = await agreed(source('two'));
+  write('src/server.ts', source('three'));
+  expect((await tercet('contract', '--check')).stdout).toContain('prompt b: its wording changed');
+});
+
 test('every change is named in one report', async () => {
   const { write, tercet } = await agreed(
     serverSource(`${toolSource('a')}, ${toolSource('b', '1', "allow: hasScope('x')")}`),

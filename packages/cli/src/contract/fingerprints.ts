@@ -41,7 +41,9 @@ export class Fingerprints {
         if (!node.computed) properties.add(node.property.start);
         if (node.object.type === 'ThisExpression') this.#references.push({ ...node, name: this.#text(node) });
       },
-      Identifier: (node) => void (properties.has(node.start) || this.#references.push(node)),
+      Identifier: (node) => {
+        if (!properties.has(node.start)) this.#references.push(node);
+      },
       CallExpression: ({ start, end, callee }) => {
         if (callee.type === 'Identifier') this.#calls.push({ start, end, callee: callee.name });
       },
@@ -56,12 +58,22 @@ export class Fingerprints {
   }
 
   #compute(source: string): string | undefined {
-    const start = this.#code.indexOf(source);
-    if (start === -1) return undefined;
-    const own = { start, end: start + source.length };
+    const spans: Span[] = [];
+    // Two classes may have the same method around different wording.
+    for (let at = -1; (at = this.#code.indexOf(source, at + 1)) !== -1;) {
+      spans.push(...this.#reach({ start: at, end: at + source.length }));
+    }
+    if (spans.length === 0) return undefined;
+    // The bundler numbers names that two files share.
+    const texts = new Set(spans.map((span) => this.#text(span).replaceAll(/(?<=[\w$])\$\d+\b/g, '')));
+    return hash('sha256', [...texts].join('\n').replaceAll('\r\n', '\n')).slice(0, 12);
+  }
+
+  /** A function, and all that it names. */
+  #reach(own: Span): Set<Span> {
     const members = this.#classes.findLast((body) => holds(body, own))?.members;
     // What `inTenant('a')` makes reads the same as what `inTenant('b')` makes, so the calls of its maker count.
-    const [maker] = [...this.#declarations].find(([, span]) => holds(span, own) && span.start < start) ?? [];
+    const [maker] = [...this.#declarations].find(([, span]) => holds(span, own) && span.start < own.start) ?? [];
     const spans = new Set<Span>([own, ...this.#calls.filter(({ callee }) => callee === maker)]);
     for (const span of spans) {
       for (const { name } of this.#references.filter((reference) => holds(span, reference))) {
@@ -69,9 +81,7 @@ export class Fingerprints {
         if (target) spans.add(target);
       }
     }
-    // The bundler numbers names that two files share.
-    const texts = [...spans].map((span) => this.#text(span).replaceAll(/(?<=[\w$])\$\d+\b/g, ''));
-    return hash('sha256', texts.join('\n').replaceAll('\r\n', '\n')).slice(0, 12);
+    return spans;
   }
 
   #text({ start, end }: Span): string {

@@ -21,7 +21,7 @@ describe.each(['stdio', 'http'].flatMap((transport) => ERAS.map((era) => [transp
   'on %s in %s',
   (transport, era) => {
     test('a client stays connected through a change, a compile error and a boot error', async () => {
-      const head = "console.log('loading');";
+      const head = "import { setInterval } from 'node:timers/promises'; console.log('loading', setInterval.name);";
       const { write, call, tools, seen, log } = await developing(
         { 'src/server.ts': answering('1', { head }) },
         transport,

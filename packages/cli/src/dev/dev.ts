@@ -1,3 +1,4 @@
+import { launchOf } from '../launch.js';
 import { Loader } from '../loader.js';
 import { Misuse, explain } from '../problem.js';
 import { Project } from '../project.js';
@@ -8,6 +9,7 @@ import { watchSources } from './watch.js';
 
 interface DevOptions {
   readonly port?: string;
+  readonly stdio?: boolean;
   readonly scopes?: string;
   readonly inspect?: boolean;
 }
@@ -30,7 +32,11 @@ export async function dev(entry: string, options: DevOptions): Promise<void> {
     throw new Misuse(`--port takes a number from 0 to 65535, and "${options.port}" is not one.`);
   }
   const project = await Project.open(entry);
-  if (options.inspect) return inspect(project, options.scopes);
+  if (options.inspect && (options.port === undefined || options.stdio)) {
+    // On stdio it needs no token. It would pass on only a few variables.
+    const launch = launchOf(project, { dev: true, scopes: options.scopes });
+    return inspect(project, { type: 'stdio', ...launch, cwd: process.cwd(), env: process.env });
+  }
   project.loadEnv();
   const loader = await Loader.open(project);
 
@@ -39,9 +45,10 @@ export async function dev(entry: string, options: DevOptions): Promise<void> {
   process.on('uncaughtException', (error) => say(`Uncaught ${explain(error)}`));
 
   let release: (() => void) | undefined;
-  const reloader = new Reloader(loader, (server) => {
+  const reloader = new Reloader(loader, async (server) => {
     release?.();
-    return loader.serve(server);
+    const { url } = await loader.serve(server);
+    if (options.inspect) inspect(project, { type: 'http', url }).catch((error) => say(explain(error)));
   });
   await reloader.reload(true);
   if (reloader.failing && servesStdio()) release = holdInput();

@@ -1,32 +1,42 @@
 import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import spawn from 'cross-spawn';
-import { launchOf } from '../launch.js';
 import { Problem } from '../problem.js';
 import type { Project } from '../project.js';
 import { say } from './reloader.js';
 
 const INSPECTOR = '@modelcontextprotocol/inspector';
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Runs the Inspector, which starts `tercet dev` on stdio as any client would. So it needs no token. */
-export async function inspect(project: Project, scopes: string | undefined): Promise<void> {
+/** Runs the Inspector until it or this process is stopped. `server` is an entry of a client's configuration. */
+export async function inspect({ root }: Project, server: object): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'tercet-'));
+  const config = join(folder, 'mcp.json');
+  await writeFile(config, JSON.stringify({ mcpServers: { [basename(root)]: server } }), { mode: 0o600 });
+  say("Starting the Inspector. npx downloads it once, unless it is among the project's packages.");
+  // npx starts it through a shell that passes on no signal, so they form a group that can be signalled as one.
+  const isGroup = process.platform !== 'win32';
+  const npx = spawn('npx', ['--yes', INSPECTOR, '--config', config], {
+    cwd: root,
+    stdio: ['ignore', 2, 2],
+    detached: isGroup,
+  });
+  let stopped = false;
+  const stop = (): void => {
+    if (!stopped && npx.pid) process.kill(isGroup ? -npx.pid : npx.pid);
+    stopped = true;
+    rmSync(folder, { recursive: true, force: true });
+  };
+  for (const signal of SIGNALS) process.on(signal, stop);
   try {
-    const config = join(folder, 'mcp.json');
-    const server = { type: 'stdio', ...launchOf(project, { dev: true, scopes }), cwd: process.cwd() };
-    await writeFile(config, JSON.stringify({ mcpServers: { [basename(project.root)]: server } }));
-    say("Starting the Inspector. npx downloads it once, unless it is among the project's packages.");
-    const inspector = spawn('npx', ['--yes', INSPECTOR, '--config', config], { cwd: project.root, stdio: 'inherit' });
-    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => inspector.kill(signal));
-    const [code] = await once(inspector, 'close');
-    if (code && !inspector.killed) {
-      throw new Problem(
-        `The Inspector stopped with code ${code}. It needs Node 22 or later; this is ${process.version}.`,
-      );
-    }
+    const [code] = await once(npx, 'close');
+    if (code && !stopped) throw new Problem(`The Inspector stopped with code ${code}.`);
   } finally {
-    await rm(folder, { recursive: true });
+    stopped = true;
+    stop();
+    for (const signal of SIGNALS) process.off(signal, stop);
   }
 }

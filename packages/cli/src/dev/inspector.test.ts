@@ -1,0 +1,53 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { delimiter, dirname, join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { NODE_22, describeWith, onPath, testTool } from '../../../../tests/support/needs.js';
+import { eventually, freePort } from '../../../../tests/support/processes.js';
+import { afterTest } from '../../../../tests/support/serving.js';
+import { project, serverSource, toolSource } from '../project.fixture.js';
+
+const inspector = testTool('@modelcontextprotocol/inspector');
+const playwright = testTool('playwright-core');
+const executablePath = onPath('chromium');
+
+describeWith({ 'the Inspector': inspector, 'Node 22': NODE_22, playwright, Chromium: executablePath })(
+  '--inspect',
+  () => {
+    test.each([[[]], [['--port', '0']]])(
+      '%j opens the Inspector on the server, and stops it again',
+      async (flags) => {
+        const { root, launch } = project({
+          'src/server.ts': serverSource(`{ ...${toolSource('ask')}, name: process.env.TOOL_NAME }`),
+        });
+        for (const folder of ['.bin', '@modelcontextprotocol']) mkdirSync(join(root, 'node_modules', folder));
+        symlinkSync(inspector, join(root, 'node_modules/@modelcontextprotocol/inspector'));
+        symlinkSync(testTool('.bin/mcp-inspector'), join(root, 'node_modules/.bin/inspector'));
+        const running = launch(['dev', '--inspect', ...flags], {
+          PATH: dirname(NODE_22) + delimiter + process.env.PATH,
+          TOOL_NAME: 'from_the_shell',
+          MCP_AUTO_OPEN_ENABLED: 'false',
+          MCP_INSPECTOR_SECRET_STORE: 'memory',
+          CLIENT_PORT: await freePort(),
+          MCP_SANDBOX_PORT: await freePort(),
+          MCP_APP_ORIGIN_PORT: await freePort(),
+          npm_config_offline: 'true',
+        });
+        afterTest(() => running.stop());
+        const [url] = await eventually(() => /http:\S+TOKEN=\w+/.exec(running.stderr), 60_000);
+
+        const browser = await createRequire(import.meta.url)(playwright).chromium.launch({ executablePath });
+        afterTest(() => browser.close());
+        const page = await browser.newPage();
+        await page.goto(url);
+        await page.getByRole('switch').first().click({ force: true });
+        await page.getByText('Tools', { exact: true }).first().click();
+        await page.getByText('from_the_shell').first().waitFor();
+
+        expect(await running.stop()).toBe(0);
+        await expect(fetch(url)).rejects.toThrow('fetch failed');
+      },
+      120_000,
+    );
+  },
+);
