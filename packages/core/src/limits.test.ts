@@ -170,7 +170,11 @@ describe('by default, one caller cannot make the server hold 80 MB', () => {
   }
 
   test.each([
-    ['sessions', '2025', (client, n) => wire(client.target, { ...client.options, capabilities: { experimental: { a: { b: big(n) } } } })],
+    [
+      'sessions',
+      '2025',
+      (client, n) => wire(client.target, { ...client.options, capabilities: { experimental: { a: { b: big(n) } } } }),
+    ],
     ['subscriptions', '2025', (client, n) => client.request('resources/subscribe', { uri: `n://${big(n)}` })],
     ['parked calls', '2026', (client, n) => client.call('ask', { arguments: { a: big(n) } })],
   ])('in %s', async (_, era, ask) => {

@@ -74,7 +74,9 @@ describe.each(ERAS)('in %s', (era) => {
   test('arguments with names that JavaScript gives a meaning to stay data', async () => {
     const input = { type: 'object', properties: { data: { type: 'object' } } };
     const json = '{"__proto__":{"admin":true},"toJSON":1,"constructor":{"name":"a"},"then":null}';
-    const client = await wire(serve([aTool('t', ({ data }) => `${data.admin} ${JSON.stringify(data)}`, { input })]), { era });
+    const client = await wire(serve([aTool('t', ({ data }) => `${data.admin} ${JSON.stringify(data)}`, { input })]), {
+      era,
+    });
     const { result } = await client.call('t', { arguments: { data: JSON.parse(json) } });
     expect(result.content[0].text).toBe(`undefined ${json}`);
   });
