@@ -29,7 +29,8 @@ export class Reading {
   /** Whether middleware has passed the value on as it got it. */
   isOf(value: unknown): boolean {
     if (this.#json === undefined) return value === this.#literal && !Array.isArray(value);
-    return isData(value, 'resource') && JSON.stringify(toPlain(value)) === this.#json;
+    // A date comes back as a string.
+    return (typeof value === 'string' || isData(value, 'resource')) && JSON.stringify(toPlain(value)) === this.#json;
   }
 
   /** Its parts, under the spelling of the URI that this reader used. */
