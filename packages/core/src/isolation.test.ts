@@ -122,7 +122,7 @@ async function observe(client) {
 
 async function play({ callers, mountRule, rowRule, steps }, counts) {
   const published = new Map();
-  const owners = { 1: who(callers[0].as), 2: who(callers[1].as) };
+  const owners = { 2: who(callers[1].as) };
   const [world, marker] = [new World(published, owners, rowRule), new Marker()];
   const providers = [mount(world, { allow: RULES[mountRule][0] }), marker];
   const server = createServer({ name: 'test', version: '1', providers, limits: { resourcePage: 2, toolPage: 1 } });
@@ -154,11 +154,13 @@ async function play({ callers, mountRule, rowRule, steps }, counts) {
   try {
     const clients = [];
     for (const options of callers) {
+      // Each owns the first row while it subscribes, so that several with different rights listen to it afterwards.
+      owners[1] = who(options.as);
       const client = await wire(server, options);
       const { messages } = reading(await client.stream([MARK, ...ROWS.map((row) => `row://${row}`)]));
       clients.push({ client, messages, caller: options.as, subscribed: rowsOf(options.as) });
     }
-    for (const change of steps) {
+    for (const change of [{ is: 'give', row: '1', to: 0 }, ...steps]) {
       const before = clients.map(({ caller }) => String(listOf(caller, change.kind)));
       if (change.is === 'give') {
         owners[change.row] = who(callers[change.to % callers.length].as);

@@ -75,6 +75,34 @@ describe.each(ERAS)('in %s', (era) => {
     expect(textOf((await client.call('ok')).result)).toBe('ok');
   });
 
+  test('a caller at its limit still cannot tell hidden from missing', async () => {
+    const [slow, allow] = [latch(), () => false];
+    async function answers(...hidden) {
+      const before = slow.waiting;
+      const client = await wire(serve([aTool('wait', slow.wait), hidden], { limits: { calls: 1 } }), { era });
+      void client.call('wait');
+      await eventually(() => slow.waiting > before);
+      return [await client.call('t'), await client.request('resources/read', { uri: 'n://1' })];
+    }
+    const [missing, hidden] = [
+      await answers(),
+      await answers(aTool('t', undefined, { allow }), resource({ uri: 'n://{id}', allow, run() {} })),
+    ];
+    slow.open();
+    expect(hidden).toEqual(missing);
+  });
+
+  test('large requests give their bytes back', async () => {
+    const echo = aTool('echo', ({ a }) => a, ANY);
+    const client = await wire(serve([echo], { limits: { heldBytes: 200_000 } }), { era });
+    const a = 'a'.repeat(50_000);
+    for (let round = 0; round < 8; round++) {
+      await client.call('echo', { arguments: { a, unknown: 1 } });
+      await client.post({}, { body: a });
+      expect(textOf((await client.call('echo', { arguments: { a } })).result).length).toBe(a.length);
+    }
+  });
+
   test('subscribing counts against limits.calls', async () => {
     const slow = latch();
     const client = await wire(serve([resource({ uri: 'n://{id}', run: slow.wait })], { limits: { calls: 1 } }), {

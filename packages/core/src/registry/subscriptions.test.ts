@@ -78,6 +78,17 @@ describe.each(ERAS)('a subscription, in %s', (era) => {
     expect(await heard(ada, 'n://row/1')).toEqual(['n://row/1']);
   });
 
+  test('has its resource watched while it holds, and not if it is refused', async () => {
+    const events = [];
+    const watch = (uri) => (events.push(`watch ${uri}`), () => events.push(`unwatch ${uri}`));
+    const ada = await (await notes({ watch })).as('ada', era);
+    await expect(ada.subscribe('n://row/2')).rejects.toThrow('not found');
+    await ada.subscribe('n://row/1');
+    expect(events).toEqual(['watch n://row/1']);
+    await ada.close();
+    await eventually(() => events[1] === 'unwatch n://row/1');
+  });
+
   test('ends with its token', async () => {
     const { server } = await notes();
     const client = await wire(server, { era, as: {} });
