@@ -10,6 +10,7 @@ import {
   isRequest,
   tooLarge,
 } from './message.js';
+import { serialize } from './serialize.js';
 
 type Write = (text: string, done: () => void) => boolean;
 
@@ -67,7 +68,7 @@ export class StdioTransport implements Transport {
     if (behind && isDroppable(message)) return Promise.resolve();
     // A client that does not read gets no more requests served, so it cannot grow our memory.
     if (behind) this.#input.pause();
-    return new Promise((resolve) => this.#write(`${JSON.stringify(message)}\n`, resolve));
+    return new Promise((resolve) => this.#write(`${serialize(message)}\n`, resolve));
   }
 
   async close(): Promise<void> {

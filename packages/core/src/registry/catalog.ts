@@ -2,7 +2,7 @@ import { type Kind, labelOf } from '../model/capability.js';
 import { MAX_URI } from '../model/limits.js';
 import { prefixUri } from '../model/mounting.js';
 import { normalizeUri } from '../model/uri-template.js';
-import type { Entry, ListName } from './entry.js';
+import { type Entry, LISTS, type ListName } from './entry.js';
 import { TemplateIndex, type Variables } from './template-index.js';
 
 /** What a name or URI leads to. */
@@ -51,7 +51,7 @@ export class Catalog {
   }
 
   all(): Entry[] {
-    return (Object.keys(this.#lists) as ListName[]).flatMap((list) => this.sorted(list));
+    return LISTS.flatMap((list) => this.sorted(list));
   }
 
   sorted(list: ListName): readonly Entry[] {

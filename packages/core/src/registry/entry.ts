@@ -8,7 +8,9 @@ import { UriTemplate, isTemplate, normalizeUri } from '../model/uri-template.js'
 import { compileInput, compileOutput } from '../schema/index.js';
 
 /** The four lists, by their field in the protocol's results. */
-export type ListName = 'tools' | 'prompts' | 'resources' | 'resourceTemplates';
+export const LISTS = ['tools', 'prompts', 'resources', 'resourceTemplates'] as const;
+
+export type ListName = (typeof LISTS)[number];
 
 /** A capability with everything worked out that requests need. */
 export interface Entry {
@@ -108,7 +110,7 @@ export function compileEntry(capability: Capability, faults: string[]): Entry | 
   if (!particulars) return undefined;
   const { fields, ...rest } = particulars;
   const { name, title, description, icons, meta } = capability;
-  const listing = defined({ name, title, description, ...fields, icons, _meta: meta });
+  const listing = Object.freeze(defined({ name, title, description, ...fields, icons, _meta: meta }));
   return faults.length > before ? undefined : { capability, output, listing, ...rest };
 }
 

@@ -5,6 +5,7 @@ import { Refusal } from '../../model/errors.js';
 import type { Limits } from '../../model/limits.js';
 import type { Quota } from '../../model/quota.js';
 import { REFUSED, errorResponse, isDroppable } from '../message.js';
+import { serialize } from '../serialize.js';
 import type { Exchange } from './exchange.js';
 
 /** Proxies and clients give up on a response that is silent for long. */
@@ -66,7 +67,7 @@ export class Reply {
     try {
       // Each answer is within its limit, but a hundred of them at once need one too.
       if (this.#answeredChars <= this.#limits.contentBytes) {
-        const json = JSON.stringify(response);
+        const json = serialize(response);
         const release = this.#quota.weigh(this.#caller, json.length);
         if (release) this.#exchange.onClose(release);
         this.#answeredChars += json.length;
