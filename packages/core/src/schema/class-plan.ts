@@ -6,7 +6,7 @@ import { type Description, descriptions } from './describe.js';
 import { type JsonCheck, jsonCheck } from './json-check.js';
 import { malformations } from './json-faults.js';
 import { type JsonObject, listOf } from './json.js';
-import { lineage } from './lineage.js';
+import { lineage } from '../model/lineage.js';
 import { Outline } from './outline.js';
 import { toPlain } from './plain.js';
 import { type Direction, type Mapping, type Member, hides, mappingOf } from './transformer-metadata.js';
@@ -193,7 +193,7 @@ function constantOf([first, second]: readonly unknown[]): unknown {
 
 function descriptionsOf(type: Class): Map<string | undefined, Description> {
   const merged = new Map<string | undefined, Description>();
-  for (const owner of lineage(type)) {
+  for (const owner of lineage(type).toReversed()) {
     for (const [property, { text, keywords }] of descriptions.get(owner) ?? []) {
       merged.set(property, { text, keywords: { ...merged.get(property)?.keywords, ...keywords } });
     }
@@ -212,7 +212,7 @@ function sample(type: Class): JsonObject | undefined {
 /** A method or a getter with no setter, to which nothing can be sent. */
 function isComputed(type: Class, property: string): boolean {
   return lineage(type).some((owner) => {
-    const descriptor = Object.getOwnPropertyDescriptor((owner as Class).prototype ?? {}, property);
+    const descriptor = Object.getOwnPropertyDescriptor(owner.prototype, property);
     return descriptor !== undefined && !descriptor.set;
   });
 }

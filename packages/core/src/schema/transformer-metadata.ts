@@ -3,7 +3,7 @@ import { Exclude, Expose, Transform, Type } from 'class-transformer';
 // @ts-expect-error The storage is not public, so this path has no declarations.
 import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
 import type { ExposeMetadata, ExcludeMetadata, TransformMetadata, TypeMetadata } from 'class-transformer';
-import { lineage } from './lineage.js';
+import { lineage } from '../model/lineage.js';
 
 export type Direction = 'input' | 'output';
 
@@ -103,7 +103,7 @@ function read(type: object, direction: Direction, tables: Storage): Mapping {
   const applies = ({ toClassOnly, toPlainOnly }: { toClassOnly?: boolean; toPlainOnly?: boolean } = {}): boolean =>
     !toClassOnly === !toPlainOnly || (direction === 'input') === !!toClassOnly;
   let exposedOnly = false;
-  for (const owner of lineage(type)) {
+  for (const owner of lineage(type).toReversed()) {
     for (const [property, metadata] of tables._typeMetadatas.get(owner) ?? []) member(property!).type = metadata;
     for (const [property, list] of tables._transformMetadatas.get(owner) ?? []) {
       const active = list.filter(({ options }) => applies(options) && !options?.groups?.length);

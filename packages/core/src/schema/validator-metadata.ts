@@ -1,5 +1,5 @@
 import type { ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
-import { lineage } from './lineage.js';
+import { lineage } from '../model/lineage.js';
 
 /** One class-validator decorator on one field, as its storage holds it. */
 export interface Validation {
@@ -27,7 +27,7 @@ function storage(): Storage | undefined {
 export function validationsOf(type: object): Map<string, Validation[]> {
   const fields = new Map<string, Validation[]>();
   const identity = ({ name, constraintCls, type: kind }: Validation): unknown => name ?? constraintCls ?? kind;
-  for (const owner of lineage(type)) {
+  for (const owner of lineage(type).toReversed()) {
     const own = new Map<string, Validation[]>();
     for (const validation of storage()?.validationMetadatas.get(owner) ?? []) {
       own.set(validation.propertyName, [validation, ...(own.get(validation.propertyName) ?? [])]);
