@@ -163,7 +163,7 @@ export class Dispatcher {
     const perform = async (): Promise<void> => {
       try {
         // The server's own work is not counted, as a refusal would lose a notification.
-        if (entry && origin.peer !== NO_PEER) {
+        if (entry && origin.peer !== NO_PEER && this.#counts(origin.caller, entry)) {
           const bytes = weightOf(request?.input) + weightOf(origin.meta);
           release = together(this.#calls.take(origin.caller), () => this.held.weigh(origin.caller, bytes));
         }
@@ -188,6 +188,11 @@ export class Dispatcher {
     this.#busy.add(run);
     void perform();
     return { execution, result };
+  }
+
+  /** A caller at its limit must not learn from the refusal that a hidden capability exists. */
+  #counts(caller: Caller, entry: Entry): boolean {
+    return (this.#calls.hasRoom(caller) && this.held.hasRoom(caller)) || this.app.view.allows(caller, entry);
   }
 
   #record(run: Run, { kind, name, input }: CallRequest, outcome: Outcome, error: unknown): void {

@@ -2,6 +2,7 @@ import type {
   JSONRPCMessage,
   JSONRPCRequest,
   RequestId,
+  Server,
   Transport,
   TransportSendOptions,
 } from '@modelcontextprotocol/server';
@@ -9,12 +10,14 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../model/caller.js';
 import type { Watcher } from '../registry/watcher.js';
 import type { Endpoint } from './endpoint.js';
+import type { Era } from './failure.js';
 import { LISTEN, admitListen, urisOf } from './listen-request.js';
 import {
   INVALID_REQUEST,
   REFUSED,
   SHUTTING_DOWN,
   cancelledBy,
+  claimsVersion,
   depthFault,
   errorResponse,
   isRequest,
@@ -38,14 +41,17 @@ export class Connection implements Transport {
   readonly #watcher: Watcher;
   readonly #unanswered = new Map<RequestId, () => void>();
   readonly #listens = new Map<RequestId, string[]>();
-  readonly #served: { close(): Promise<void> };
+  #served: { close(): Promise<void> } | undefined;
   #started: Promise<void> | undefined;
 
   constructor(endpoint: Endpoint, wire: AnyTransport, caller: Caller, onClosed: () => void) {
-    const { audience, log } = endpoint.runtime;
     this.#endpoint = endpoint;
     this.#wire = wire as Transport;
-    const watcher = (this.#watcher = audience.watch(caller));
+    // What changes before the client's first message is in the lists that it has yet to ask for.
+    const watcher = (this.#watcher = endpoint.runtime.audience.watch(
+      caller,
+      notifying(() => {}),
+    ));
     const ownOnClose = this.#wire.onclose;
     this.#wire.onmessage = (message) => this.#receive(message);
     this.#wire.onerror = (error) => this.onerror?.(error);
@@ -56,21 +62,6 @@ export class Connection implements Transport {
       onClosed();
       ownOnClose?.();
     };
-    this.#served = serveStdio(
-      async ({ era }) => {
-        const mcp = era === 'modern' ? await endpoint.specialServer({ era: '2026', caller }) : undefined;
-        const server =
-          mcp?.server ??
-          endpoint.plainServer({ era: era === 'modern' ? '2026' : '2025', caller, watcher, lacksTasks: true });
-        watcher.resume(
-          caller,
-          notifying((notification) => void server.notification(notification).catch(() => {})),
-        );
-        return mcp ?? server;
-      },
-      // The SDK's errors can quote the message, so only their kind is logged.
-      { transport: this, onerror: (error) => log.debug('A message was not usable', { kind: error.name }) },
-    );
   }
 
   start(): Promise<void> {
@@ -92,11 +83,44 @@ export class Connection implements Transport {
 
   /** Ends its listen streams in the protocol's way, and closes the transport. */
   end(): Promise<void> {
-    return this.#served.close();
+    return (this.#served ?? this).close();
+  }
+
+  /** A client that opens with `initialize` is of 2025, and needs no `serveStdio`, which checks each message four times more. */
+  #serve(first: JSONRPCMessage): { close(): Promise<void> } {
+    // The SDK's errors can quote the message, so only their kind is logged.
+    const onerror = (error: Error): void =>
+      this.#endpoint.runtime.log.debug('A message was not usable', { kind: error.name });
+    if (!isRequest(first) || first.method !== 'initialize' || claimsVersion(first)) {
+      return serveStdio(
+        async ({ era }) => {
+          const mcp =
+            era === 'modern'
+              ? await this.#endpoint.specialServer({ era: '2026', caller: this.#watcher.caller })
+              : undefined;
+          const server = this.#notifyThrough(mcp?.server ?? this.#plainServer(era === 'modern' ? '2026' : '2025'));
+          return mcp ?? server;
+        },
+        { transport: this, onerror },
+      );
+    }
+    const server = this.#notifyThrough(this.#plainServer('2025'));
+    server.connect(this).catch(onerror);
+    return server;
+  }
+
+  #plainServer(era: Era): Server {
+    return this.#endpoint.plainServer({ era, caller: this.#watcher.caller, watcher: this.#watcher, lacksTasks: true });
+  }
+
+  #notifyThrough(server: Server): Server {
+    this.#watcher.notices = notifying((notification) => void server.notification(notification).catch(() => {}));
+    return server;
   }
 
   #receive(message: JSONRPCMessage): void {
     const fault = depthFault(message, this.#endpoint.runtime.limits.depth);
+    if (!fault) this.#served ??= this.#serve(message);
     if (!isRequest(message)) {
       const cancelled = cancelledBy(message);
       if (cancelled !== undefined) this.#forget(cancelled);

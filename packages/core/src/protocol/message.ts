@@ -1,4 +1,10 @@
-import type { JSONRPCErrorResponse, JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/server';
+import {
+  type JSONRPCErrorResponse,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  PROTOCOL_VERSION_META_KEY,
+  type RequestId,
+} from '@modelcontextprotocol/server';
 import { fitsDepth } from '../model/json-size.js';
 import type { Notices } from '../registry/watcher.js';
 
@@ -13,6 +19,11 @@ export const SHUTTING_DOWN = 'The server is shutting down. The request was not s
 export function isRequest(message: unknown): message is JSONRPCRequest {
   const { method, id } = (message ?? {}) as Partial<JSONRPCRequest>;
   return typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
+}
+
+/** Whether a message names its protocol version, as those of 2026 do. */
+export function claimsVersion(message: unknown): boolean {
+  return (message as JSONRPCRequest | null)?.params?._meta?.[PROTOCOL_VERSION_META_KEY] !== undefined;
 }
 
 /** The request that a `notifications/cancelled` is about. */

@@ -1,5 +1,12 @@
 import type { Readable } from 'node:stream';
-import { type JSONRPCMessage, type RequestId, type Transport, parseJSONRPCMessage } from '@modelcontextprotocol/server';
+import {
+  type JSONRPCMessage,
+  type RequestId,
+  type Transport,
+  isJSONRPCNotification,
+  isJSONRPCRequest,
+  isJSONRPCResponse,
+} from '@modelcontextprotocol/server';
 import type { Limits } from '../model/limits.js';
 import {
   INVALID_REQUEST,
@@ -47,11 +54,17 @@ export class StdioTransport implements Transport {
   readonly #onEnd: () => void;
   #line: Buffer[] = [];
   #length = 0;
+  #outgoing = '';
+  #flushed: Promise<void> | undefined;
   #closed = false;
 
   constructor(limits: Limits, onEnd: () => void) {
     this.#limits = limits;
     this.#onEnd = onEnd;
+  }
+
+  get #isBehind(): boolean {
+    return process.stdout.writableLength + this.#outgoing.length > this.#limits.backlogBytes;
   }
 
   async start(): Promise<void> {
@@ -60,15 +73,17 @@ export class StdioTransport implements Transport {
       this.#endLine();
       this.#onEnd();
     });
-    process.stdout.on('error', this.#onEnd).on('drain', () => this.#closed || this.#input.resume());
+    process.stdout.on('error', this.#onEnd);
   }
 
   send(message: JSONRPCMessage): Promise<void> {
-    const behind = process.stdout.writableLength > this.#limits.backlogBytes;
+    const behind = this.#isBehind;
     if (behind && isDroppable(message)) return Promise.resolve();
     // A client that does not read gets no more requests served, so it cannot grow our memory.
     if (behind) this.#input.pause();
-    return new Promise((resolve) => this.#write(`${serialize(message)}\n`, resolve));
+    this.#outgoing += `${serialize(message)}\n`;
+    // Answers that are ready together share one system call.
+    return (this.#flushed ??= new Promise((resolve) => process.nextTick(() => this.#flush(resolve))));
   }
 
   async close(): Promise<void> {
@@ -86,6 +101,16 @@ export class StdioTransport implements Transport {
     }
     if (start < chunk.length) this.#append(chunk.subarray(start));
   };
+
+  #flush(done: () => void): void {
+    const text = this.#outgoing;
+    this.#outgoing = '';
+    this.#flushed = undefined;
+    this.#write(text, () => {
+      if (!this.#closed && !this.#isBehind) this.#input.resume();
+      done();
+    });
+  }
 
   #append(piece: Buffer): void {
     this.#line.push(piece);
@@ -122,13 +147,11 @@ export class StdioTransport implements Transport {
     const id = isRequest(parsed) ? parsed.id : undefined;
     const fault = depthFault(parsed, this.#limits.depth);
     if (fault) return this.#refuse(INVALID_REQUEST, fault, id);
-    let message: JSONRPCMessage;
-    try {
-      message = parseJSONRPCMessage(parsed);
-    } catch {
-      return this.#refuse(INVALID_REQUEST, 'The line is not one JSON-RPC message.', id);
-    }
-    this.onmessage?.(message);
+    // The SDK would drop a malformed request unanswered.
+    const isValid =
+      id === undefined ? isJSONRPCNotification(parsed) || isJSONRPCResponse(parsed) : isJSONRPCRequest(parsed);
+    if (isValid) this.onmessage?.(parsed as JSONRPCMessage);
+    else this.#refuse(INVALID_REQUEST, 'The line is not one JSON-RPC message.', id);
   }
 
   #refuse(code: number, reason: string, id?: RequestId): void {

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import {
   type JSONRPCMessage,
   type JSONRPCRequest,
-  PROTOCOL_VERSION_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
   classifyInboundRequest,
   isInitializeRequest,
@@ -15,7 +14,16 @@ import { INVALID_PARAMS, Refusal } from '../../model/errors.js';
 import { weightOf } from '../../model/json-size.js';
 import type { Endpoint } from '../endpoint.js';
 import { LISTEN } from '../listen-request.js';
-import { INVALID_REQUEST, PARSE_ERROR, REFUSED, SHUTTING_DOWN, depthFault, isRequest, tooLarge } from '../message.js';
+import {
+  INVALID_REQUEST,
+  PARSE_ERROR,
+  REFUSED,
+  SHUTTING_DOWN,
+  claimsVersion,
+  depthFault,
+  isRequest,
+  tooLarge,
+} from '../message.js';
 import type { Exchange } from './exchange.js';
 import { Gate, type HttpOptions, allowReading, answerPreflight, authenticate, challenge } from './gate.js';
 import type { Session } from './session.js';
@@ -142,8 +150,7 @@ export class Router {
     }
 
     const version = exchange.header('mcp-protocol-version');
-    const claimsVersion = (body as JSONRPCRequest | null)?.params?._meta?.[PROTOCOL_VERSION_META_KEY] !== undefined;
-    const isLegacy = !claimsVersion && (version === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(version));
+    const isLegacy = !claimsVersion(body) && (version === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(version));
     if (!isLegacy && single?.method === LISTEN) {
       answered();
       return serveListen(this.#endpoint, this.#streams, exchange, caller, single);
