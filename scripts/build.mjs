@@ -1,8 +1,8 @@
 // Bundles each folder of packages/ into dist/<folder>.js, with its declarations in dist/types.
 // `node scripts/build.mjs core sql` builds only those folders.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 
@@ -29,12 +29,25 @@ function writeLicenses(folder, modules) {
   writeFileSync(join(root, 'dist/licenses', `${folder}.txt`), notices.join('\n\n'));
 }
 
+/** Bundling a `.cjs` file of ours would turn its lazy `require` calls into ones that a user's bundler cannot follow. */
+const shipCommonJs = {
+  name: 'ship-commonjs',
+  resolveId(id, importer) {
+    if (!id.endsWith('.cjs') || importer.includes('node_modules', root.length)) return null;
+    mkdirSync(join(root, 'dist'), { recursive: true });
+    copyFileSync(join(dirname(importer), id), join(root, 'dist', basename(id)));
+    return { id: `./${basename(id)}`, external: 'absolute' };
+  },
+};
+
 for (const folder of folders.filter((name) => existsSync(entry(name)))) {
   rmSync(join(root, 'dist', folder), { recursive: true, force: true });
   const { output } = await build({
     cwd: root,
     input: { [folder]: entry(folder) },
     platform: 'node',
+    plugins: [shipCommonJs],
+    makeAbsoluteExternalsRelative: false,
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
     output: { dir: join(root, 'dist'), chunkFileNames: `${folder}/[name].js` },
   });

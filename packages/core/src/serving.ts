@@ -68,6 +68,7 @@ export class Serving {
         get hasTasks() {
           return runtime.app.catalog.hasTasks;
         },
+        hasTool: (name) => runtime.app.catalog.find('tool', name) !== undefined,
         receive: (message) => {
           runtime
             .handle(message, NEVER, () => {})

@@ -1,6 +1,7 @@
 // oxlint-disable-next-line import/no-unassigned-import -- it has to be there before any decorator runs.
 import 'reflect-metadata';
 import type { Key } from '../model/key.js';
+import { lineage } from '../model/lineage.js';
 import type { Class } from '../model/schema.js';
 import type { ScopeName } from './binding.js';
 
@@ -22,15 +23,6 @@ export function Inject(key: Key): ParameterDecorator {
 
 export function markService(target: object, options: { readonly scope?: ScopeName }): void {
   Reflect.defineMetadata(SERVICE, options, target);
-}
-
-/** A class and its ancestors, nearest first. */
-export function lineage(target: object): Class[] {
-  const classes: Class[] = [];
-  for (let at = target; typeof at === 'function' && at !== Function.prototype; at = Object.getPrototypeOf(at)) {
-    classes.push(at as Class);
-  }
-  return classes;
 }
 
 /** The options of each `@Service` on a class and its ancestors, nearest first. */

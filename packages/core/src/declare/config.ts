@@ -28,7 +28,8 @@ export function config<T>(settings: Class<T>, { prefix = '', env = process.env }
       const text = env[variableOf(field)];
       if (!text) continue;
       const isList = schema.type === 'array' && !text.trimStart().startsWith('[');
-      given[field] = isList ? text.split(',').map((item) => item.trim()) : text;
+      if (schema.type === 'boolean' && /^[01]$/.test(text)) given[field] = text === '1';
+      else given[field] = isList ? text.split(',').map((item) => item.trim()) : text;
     }
     const parsed = await shape.parse(given);
     if (!parsed.issues) return { value: parsed.value as T, faults };

@@ -1,6 +1,7 @@
-import { ERASED_TYPE, METADATA_FIX, lineage } from '../container/injectable.js';
+import { ERASED_TYPE, METADATA_FIX } from '../container/injectable.js';
 import type { Capability, Handler } from '../model/capability.js';
 import { Context } from '../model/context.js';
+import { lineage } from '../model/lineage.js';
 import { isClass } from '../model/middleware.js';
 import { safeName, snakeCase } from '../model/name.js';
 import type { Class, Schema } from '../model/schema.js';

@@ -17,6 +17,8 @@ export interface BackendHost {
   readonly log: Log;
   /** Whether any tool runs as a task. */
   readonly hasTasks: boolean;
+  /** Whether this replica has the tool. In a rolling deploy, some may not. */
+  hasTool(name: string): boolean;
   /** Takes another replica's broadcast. Call it in the order of sending. */
   receive(message: Signal): void;
   /** Answers another replica's `ask`. `signal` fires if the asker gives up or dies. */

@@ -123,6 +123,10 @@ export class Session implements Transport {
         caller,
         notifying((notification) => stream.send({ jsonrpc: '2.0', ...notification })),
       );
+    // A replica that takes the session up later cannot know what the client has heard since.
+    if (!this.#copies || this.fields.listened) return;
+    this.#remember({ listened: 'true' });
+    void this.#copies.save(this, { listened: 'true' });
   }
 
   /** Brings this copy in step with what another replica's has done. */

@@ -114,7 +114,10 @@ export class Sessions {
   async #load(id: string, caller: Caller): Promise<void> {
     const fields = await this.#endpoint.runtime.backend.sessions!.read(id);
     if (fields?.owner !== ownerOf(caller) || !fields.initialize) return;
-    (await this.create(caller, fields.initialize.length, id)).apply(fields);
+    const session = await this.create(caller, fields.initialize.length, id);
+    // Its stream may have broken before a change that this replica did not keep for it.
+    if (fields.listened) session.catchUp(fields);
+    else session.apply(fields);
     // The SDK takes the replayed requests in its own time.
     await new Promise(setImmediate);
   }
