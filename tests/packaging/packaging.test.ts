@@ -63,7 +63,7 @@ describeWith({ Verdaccio: VERDACCIO, 'Node 22': NODE_22, git: onPath('git') })('
     }
     const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
     for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Copy']]) await run(copy, ['git', ...args]);
-    gitUrl = `git+${pathToFileURL(copy)}`;
+    gitUrl = `git+${pathToFileURL(copy).href}`;
     symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'), 'junction');
     await run(copy, ['npm', 'pack', '--pack-destination', base]);
     tarball = join(base, `tercet-${manifestIn(copy).version}.tgz`);

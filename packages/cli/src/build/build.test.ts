@@ -1,6 +1,8 @@
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import Database from 'better-sqlite3';
+import { ROOT } from '../../../../tests/support/needs.js';
 import { start, urlOf } from '../../../../tests/support/processes.js';
 import { ERAS, afterTest } from '../../../../tests/support/serving.js';
 import { clientOf, project, scratch, serverSource, toolSource } from '../project.fixture.js';
@@ -97,6 +99,33 @@ test('a native addon stays in node_modules, and is named', async () => {
   const report = JSON.parse((await tercet('build', '--json', '--out', 'out\\main.mjs')).stdout);
   expect(report).toMatchObject({ file: join(root, 'out/main.mjs'), external: ['better-sqlite3'] });
   expect(await (await clientOf({ args: [report.file] })).call('sum')).toBe('3');
+});
+
+test('the base providers work from a bundle that has only its native addon beside it', async () => {
+  const upstream = `createServer({ name: 'up', version: '1', providers: [${toolSource('far', "'away'", 'readOnly: true')}] })`;
+  const { tercet, root } = project({
+    'docs/a.md': 'hello',
+    'src/server.ts': serverSource(
+      `new SqlProvider({ url: 'sqlite:data.db' }), new FileProvider({ root: 'docs' }), new ProxyProvider({ server: ${upstream} })`,
+      {
+        head: `import { FileProvider } from 'tercet/files';
+          import { ProxyProvider } from 'tercet/proxy';
+          import { SqlProvider } from 'tercet/sql';`,
+      },
+    ),
+  });
+  new Database(join(root, 'data.db')).exec('CREATE TABLE t (a); INSERT INTO t VALUES (4711)').close();
+  const { file, external } = JSON.parse((await tercet('build', '--json')).stdout);
+  expect(external).toEqual(['better-sqlite3']);
+  const host = scratch();
+  cpSync(file, join(host, 'server.mjs'));
+  mkdirSync(join(host, 'node_modules'));
+  symlinkSync(join(ROOT, 'node_modules/better-sqlite3'), join(host, 'node_modules/better-sqlite3'), 'junction');
+
+  const { call } = await clientOf({ args: [join(host, 'server.mjs')], cwd: root }, '2025');
+  expect(await call('run_query', { sql: 'SELECT a FROM t' })).toContain('4711');
+  expect(await call('search_files', { query: 'hel' })).toContain('a.md');
+  expect(await call('far')).toBe('away');
 });
 
 test('a Valibot schema brings its converter along', async () => {

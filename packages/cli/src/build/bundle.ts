@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { writeFile } from 'atomically';
 import type { Plugin } from 'rolldown';
@@ -94,6 +95,11 @@ export async function writeBundle(project: Project, file: string, external: read
   );
   if (file === project.entry || moduleIds.includes(file)) {
     throw new Misuse(`${shown(file)} is one of the server's sources. Choose another file with --out.`);
+  }
+  // Such a package is loaded by its path, as tercet/sql does in the process that runs its queries.
+  for (const [, name] of code.matchAll(/\bcreateRequire[$\d]*\(import\.meta\.url\)\.resolve\("([@\w][^"]*)"\)/g)) {
+    const folders = createRequire(project.entry).resolve.paths(name!) ?? [];
+    if (folders.some((folder) => existsSync(join(folder, name!)))) left.add(name!);
   }
   await writeFile(file, code, { mode: 0o755 });
   return { file, bytes: Buffer.byteLength(code), external: [...left].sort() };

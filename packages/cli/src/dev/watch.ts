@@ -25,16 +25,17 @@ export async function watchSources(project: Project, sources: ReadonlySet<string
 
   let pending: { force: boolean } | undefined;
   let wake: (() => void) | undefined;
+  let scanned = false;
+  watcher.once('ready', () => (scanned = true));
   watcher.on('error', (error) => say(`Cannot watch for changes: ${(error as Error).message}`));
   // The first scan reports each file as added, which catches a save made while the last version was loading.
   watcher.on('all', (event, path) => {
-    const force = event === 'change' && isInput(path);
     if (!isInput(path) && !reloader.failing) return;
-    pending = { force: force || pending?.force === true || (event === 'add' && path === project.envFile && scanned) };
+    // A save reloads even if the code is the same, as the data that it reads may not be.
+    const isSave = event === 'change' ? isInput(path) : scanned && path === project.envFile;
+    pending = { force: isSave || pending?.force === true };
     wake?.();
   });
-  let scanned = false;
-  watcher.once('ready', () => (scanned = true));
 
   for (;;) {
     for (const folder of [...sources].map((source) => dirname(source)).filter((each) => !folders.has(each))) {

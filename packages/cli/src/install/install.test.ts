@@ -125,3 +125,8 @@ test('--print shows this entry alone, and writes nothing', async () => {
   expect(read(CURSOR)).toBe(text);
   expect(existsSync(join(root, 'dist'))).toBe(false);
 });
+
+test('a .env that Node would misread is refused', async () => {
+  const result = await project({ ...SERVER, '.env': '\uFEFFWORD=hello' }).tercet('install', 'cursor');
+  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('byte order mark') });
+});
