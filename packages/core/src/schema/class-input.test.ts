@@ -146,6 +146,31 @@ describe('the published schema', () => {
     expect([shape.parse({ x: 'A' }).issues, shape.parse({ x: 'b' }).issues?.length]).toEqual([undefined, 1]);
   });
 
+  test.each([
+    [Level, [0, 1]],
+    [
+      ['a', 'b'],
+      ['a', 'b'],
+    ],
+    [
+      [0, 1],
+      [0, 1],
+    ],
+    [{ '2FA': '2fa', Password: 'password' }, ['2fa', 'password']],
+  ])('of @IsEnum(%j) lists every value', (members, values) => {
+    const shape = field(v.IsEnum(members));
+    expect(shape.json.properties.x.enum).toEqual(values);
+    expect(values.map((x) => shape.parse({ x }).value.x)).toEqual(values);
+    expect(issuesOf(shape.parse({ x: 'other' })).x).toContain(values.join(', '));
+  });
+
+  test('of @IsArray() alone takes any items', () => {
+    const shape = field(v.IsArray());
+    expect(shape.json.properties.x).toEqual({ type: 'array', items: {} });
+    expect(shape.parse({ x: ['1', 2, null] }).value.x).toEqual(['1', 2, null]);
+    expect(issuesOf(shape.parse({ x: 'a' }))).toEqual({ x: 'must be an array' });
+  });
+
   test('of a recursive class is finite, and deep input is checked', () => {
     class Tree {
       @v.IsString() name!: string;
@@ -193,6 +218,10 @@ describe('arguments', () => {
     });
     expect(value).toBeInstanceOf(Order);
     expect(value.lines[0]).toBeInstanceOf(Line);
+  });
+
+  test('may have leading zeros, and a boolean any letter case', () => {
+    expect(order.parse({ id: '07', rush: 'False', note: '07' }).value).toEqual({ id: 7, rush: false, note: '07' });
   });
 
   test.each(['4x', '', ' 4', '0x10', '9007199254740993', 2 ** 60, '1.00000000000000000001', true])(
@@ -425,10 +454,11 @@ test('faults come together, each with its member and its fix', () => {
   }
   class Broken {
     @v.IsOptional() vague?: string | number;
-    @v.IsArray() list!: string[];
+    @Describe('A list') list!: string[];
     @v.IsString() tags!: string[];
     @v.IsString() @v.Min(1) both!: string;
     @v.ValidateNested() inner!: object;
+    @v.IsArray() @v.ValidateNested() inners!: Bare[];
     @Type(() => Bare) bare!: Bare;
     forgotten!: string;
   }
@@ -438,6 +468,7 @@ test('faults come together, each with its member and its fix', () => {
     expect.stringMatching(/^Broken\.tags: .*each: true/),
     expect.stringMatching(/^Broken\.both: .*@IsString\(\) and @Min\(\)/),
     expect.stringMatching(/^Broken\.inner: .*@Type/),
+    expect.stringMatching(/^Broken\.inners: .*@Type/),
     expect.stringMatching(/^Broken\.forgotten: .*no decorator/),
     expect.stringMatching(/^Bare\.name: .*no decorator/),
   ]);

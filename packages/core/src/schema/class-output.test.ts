@@ -3,7 +3,7 @@ import { Exclude, Expose, Type } from 'class-transformer';
 import * as v from 'class-validator';
 import fc from 'fast-check';
 import { Describe, compileOutput } from './index.js';
-import { clientCheck, issuesOf } from './outcomes.fixture.js';
+import { clientCheck, faultsOf, issuesOf } from './outcomes.fixture.js';
 
 class Owner {
   @v.IsString() name!: string;
@@ -77,4 +77,12 @@ test('whatever passes is JSON that clients accept', () => {
     .filter(({ issues }) => !issues);
   expect(passed.length).toBeGreaterThan(100);
   expect(passed.filter(({ value }) => !check(JSON.parse(JSON.stringify(value))))).toEqual([]);
+});
+
+test('a class that only excludes is a fault, as its results would be empty', () => {
+  class User {
+    id!: number;
+    @Exclude() password!: string;
+  }
+  expect(faultsOf(() => compileOutput(User))).toEqual([expect.stringMatching(/^User\.id: .*no decorator/)]);
 });

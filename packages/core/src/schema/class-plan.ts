@@ -71,12 +71,14 @@ function readPlan(type: Class, direction: Direction): Plan {
   const own = Object.keys(samples[0] ?? {}).filter((property) => typeof samples[0]![property] !== 'function');
   const decorated = new Set([...validations.keys(), ...described.keys(), ...mapping.members.keys()]);
   decorated.delete(undefined);
+  // An output class is cut to its decorated fields, which must not be none.
+  const cuts = direction === 'output' && [...decorated].some((property) => !hides(mapping, property!));
   const fields: Field[] = [];
   for (const property of new Set([...own, ...(decorated as Set<string>)])) {
     if (hides(mapping, property) || (direction === 'input' && isComputed(type, property))) continue;
     const where = `${type.name}.${property}`;
     if (!decorated.has(property)) {
-      if (direction === 'output' && decorated.size > 0) continue;
+      if (cuts) continue;
       faults.push(
         `${where}: it has no decorator, so it is not in the schema: add @IsString() or the like, or @Exclude()`,
       );

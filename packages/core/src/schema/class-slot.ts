@@ -81,20 +81,22 @@ export function slotOf(evidence: Evidence): Slot {
   if (!isArray)
     return single(
       evidence,
-      'its type cannot be known: add @IsString(), @IsInt(), @IsBoolean(), @IsEnum(E), @IsObject() or @Type(() => ItsClass)',
+      'its type cannot be known: add @IsString(), @IsInt(), @IsBoolean(), @IsEnum(E), @IsObject(), @Type(() => ItsClass), or @Allow() for any value',
     );
   const stray = own.find((validation) => (kindOf(validation) ?? 'array') !== 'array');
   if (stray) fail(`it is an array, but ${decorator(stray)} checks a single value: give it { each: true }`);
   const items = single(
     {
       ...evidence,
-      validations: each,
+      // @ValidateNested() reaches an array's items with or without { each: true }.
+      validations: [...each, ...own.filter(({ type }) => type === 'nestedValidation')],
       described: isObject(described.items) ? described.items : {},
       initial: Array.isArray(initial) ? initial[0] : undefined,
       reflected: undefined,
     },
     'the type of its items cannot be known: add @IsString({ each: true }) or the like, or @Type(() => ItemClass)',
-    described.items !== undefined || described.prefixItems !== undefined,
+    // As @IsObject() alone takes any object, @IsArray() alone takes any items.
+    !!(described.items ?? described.prefixItems) || own.some(({ name }) => name === 'isArray'),
   );
   const { items: _items, ...keywords } = keywordsFor('array', { ...evidence, validations: own });
   // @ArrayUnique compares objects by identity, which is not what uniqueItems means.

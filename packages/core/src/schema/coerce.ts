@@ -1,10 +1,11 @@
 import { Refusal } from '../model/errors.js';
 import { fitsDepth } from '../model/json-size.js';
 import { DEFAULT_LIMITS } from '../model/limits.js';
+import type { Issues } from './issues.js';
 import { type JsonObject, isObject } from './json.js';
 import type { Outline } from './outline.js';
 
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const NUMBER = /^-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const MAX_NUMBER_LENGTH = 400;
 
 /** Mends an argument as models send it: a string where the schema takes none is read, and a stray null is absent. */
@@ -16,6 +17,15 @@ export function coerce(value: unknown, outline: Outline): unknown {
 /** A result without the properties that its schema does not declare, and without stray nulls. */
 export function cut(value: unknown, outline: Outline): unknown {
   return mapChildren(value, outline, cut, outline.closed);
+}
+
+/** The arguments without the undeclared ones, each of which is an issue if `issues` is given. */
+export function withoutUndeclared(args: unknown, { declared }: Outline, issues: Issues | undefined): unknown {
+  if (!isObject(args)) return args;
+  const undeclared = Object.keys(args).filter((key) => !declared.has(key));
+  if (undeclared.length === 0) return args;
+  if (issues) for (const key of undeclared) issues.addUndeclared('', key, declared.keys());
+  return Object.fromEntries(Object.entries(args).filter(([key]) => declared.has(key)));
 }
 
 /** Copies only what changes, and never writes to `value`. */
@@ -49,7 +59,7 @@ function mapChildren(value: unknown, outline: Outline, map: typeof coerce, dropU
 }
 
 function fromString(text: string, outline: Outline): unknown {
-  if ((text === 'true' || text === 'false') && outline.allows('boolean')) return text === 'true';
+  if (outline.allows('boolean') && /^(?:true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   if (outline.allows('integer') || outline.allows('number')) {
     const number = exactNumber(text);
     if (number !== undefined) return number;

@@ -1,13 +1,12 @@
 import { BootError } from '../model/errors.js';
 import type { JsonSchema, Shape } from '../model/schema.js';
-import { coerce, cut } from './coerce.js';
+import { coerce, cut, withoutUndeclared } from './coerce.js';
 import { flattenRoot } from './flatten.js';
 import { Issues } from './issues.js';
 import { jsonCheck } from './json-check.js';
 import { malformations } from './json-faults.js';
 import { Outline } from './outline.js';
 import { toPlain } from './plain.js';
-import { withoutUndeclared } from './undeclared.js';
 
 const COMPOSITION = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if', 'dependentSchemas', 'dependencies'];
 
@@ -52,6 +51,9 @@ export function rawOutput(json: JsonSchema): Shape {
 }
 
 function assertWellFormed(json: JsonSchema): void {
+  // The SDK takes `{ id: z.string() }`, so people write it here too.
+  if (Object.values(json).some((field) => '~standard' in Object(field) && !('$schema' in Object(field))))
+    throw new BootError(['this is an object of schemas, not a schema: wrap it, as in z.object({ … })']);
   const faults = malformations(json, 'the JSON Schema');
   if (faults.length > 0) throw new BootError(faults);
 }

@@ -120,3 +120,18 @@ test('what cannot be an input is a fault', () => {
   }
   expect(faultsOf(() => compileInput(opaque))).toEqual([expect.stringContaining('gives no JSON Schema')]);
 });
+
+test('a root union names an argument that belongs to another alternative', () => {
+  const union = z.discriminatedUnion('op', [
+    z.object({ op: z.literal('add'), n: z.int() }),
+    z.object({ op: z.literal('say'), text: z.string() }).transform(({ text }) => ({ said: text })),
+  ]);
+  const args = { op: 'add', n: 1, text: 'a' };
+  expect(issuesOf(compileInput(union).parse(args))).toEqual({ text: 'is not a known field (known: op, n)' });
+  expect(compileInput(union).parse({ op: 'say', text: 'a' })).toEqual({ value: { said: 'a' } });
+  expect(compileInput(union, { unknown: 'drop' }).parse(args)).toEqual({ value: { op: 'add', n: 1 } });
+});
+
+test.each([compileInput, compileOutput])('an object of schemas is a fault that says to wrap it (%#)', (compile) => {
+  expect(faultsOf(() => compile({ id: z.string() }))).toEqual([expect.stringContaining('z.object(')]);
+});

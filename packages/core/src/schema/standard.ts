@@ -1,14 +1,13 @@
 import { BootError } from '../model/errors.js';
 import type { JsonSchema, MaybePromise, Parsed, Shape, StandardSchema } from '../model/schema.js';
-import { coerce, cut } from './coerce.js';
+import { coerce, cut, withoutUndeclared } from './coerce.js';
 import { describesObject, flattenRoot } from './flatten.js';
 import { Issues, REQUIRED, childPath, excerpt, shortenEcho } from './issues.js';
 import { type JsonCheck, jsonCheck } from './json-check.js';
-import { valueAt } from './json.js';
+import { type JsonObject, listOf, valueAt } from './json.js';
 import { Outline } from './outline.js';
 import { toData, toPlain } from './plain.js';
 import { standardJson } from './standard-json.js';
-import { withoutUndeclared } from './undeclared.js';
 
 type Result = Awaited<ReturnType<StandardSchema['~standard']['validate']>>;
 
@@ -29,14 +28,39 @@ export function standardInput(schema: StandardSchema, reject: boolean, secret: b
     ...(closed && reject && { additionalProperties: false }),
   };
   const check = jsonCheck(full);
+  const checkStrays = closed && reject ? strayCheck(full) : undefined;
   return {
     json,
     parse(args) {
       const issues = new Issues(secret);
       let value = coerce(args, outline);
       if (closed) value = withoutUndeclared(value, outline, reject ? issues : undefined);
-      return after(schema['~standard'].validate(value), (result) => outcome(result, value, check, issues));
+      return after(schema['~standard'].validate(value), (result) => {
+        if (!result.issues) checkStrays?.(value as JsonObject, result.value, issues);
+        return outcome(result, value, check, issues);
+      });
     },
+  };
+}
+
+/** Of a union, names an argument that only another alternative declares, which the library has dropped in silence. */
+function strayCheck(root: JsonSchema): ((args: JsonObject, parsed: unknown, issues: Issues) => void) | undefined {
+  const { anyOf, oneOf, ...shared } = root;
+  const alternatives = listOf(anyOf ?? oneOf).map((branch) => {
+    const whole = { ...shared, allOf: [branch] };
+    return { check: jsonCheck(whole), declared: new Outline(whole).declared };
+  });
+  if (alternatives.length === 0) return undefined;
+  return (args, parsed, issues) => {
+    const dropped = Object.keys(args).filter((key) => valueAt(parsed, [key]) === undefined);
+    if (dropped.length === 0) return;
+    const taken = alternatives.find(({ check }) => {
+      const found = new Issues(true);
+      check(args, '', found);
+      return !found.any;
+    });
+    for (const key of dropped)
+      if (taken && !taken.declared.has(key)) issues.addUndeclared('', key, taken.declared.keys());
   };
 }
 

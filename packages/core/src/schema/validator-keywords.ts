@@ -37,7 +37,6 @@ export function kindDemandedBy(validation: Validation): Kind | undefined {
 /** The values that a validation allows, if it lists them. */
 export function valuesAllowedBy({ name, constraints = [] }: Validation): unknown[] | undefined {
   if (name === 'equals') return [constraints[0]];
-  // The second constraint of @IsEnum lacks the reverse mappings of a numeric enum.
   return (name === 'isIn' ? constraints[0] : name === 'isEnum' ? constraints[1] : undefined) as unknown[] | undefined;
 }
 

@@ -30,7 +30,7 @@ export function validationsOf(type: object): Map<string, Validation[]> {
   for (const owner of lineage(type).toReversed()) {
     const own = new Map<string, Validation[]>();
     for (const validation of storage()?.validationMetadatas.get(owner) ?? []) {
-      own.set(validation.propertyName, [validation, ...(own.get(validation.propertyName) ?? [])]);
+      own.set(validation.propertyName, [withEnumValues(validation), ...(own.get(validation.propertyName) ?? [])]);
     }
     for (const [property, added] of own) {
       const kept = (fields.get(property) ?? []).filter(
@@ -40,6 +40,17 @@ export function validationsOf(type: object): Map<string, Validation[]> {
     }
   }
   return fields;
+}
+
+/** `@IsEnum` lists no member whose name starts with a digit, and so none of an array, though it takes them all. */
+function withEnumValues(validation: Validation): Validation {
+  if (validation.name !== 'isEnum') return validation;
+  const members = validation.constraints![0] as Record<string, unknown>;
+  // A numeric enum also maps each value back to its name.
+  const entries = Object.entries(members).filter(
+    ([key, value]) => typeof value !== 'string' || members[value] !== Number(key),
+  );
+  return { ...validation, constraints: [members, entries.map(([, value]) => value)] };
 }
 
 /** The object that decides a validation. */
