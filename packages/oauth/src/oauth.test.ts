@@ -263,6 +263,14 @@ describe('over time', () => {
     expect(new Set(await times(10, () => status(sign({}, next))))).toEqual(new Set([200]));
   });
 
+  test.each(['RS256', 'ES256', 'EdDSA'])('a new %s key works at once after bad signatures', async (alg) => {
+    const { status, sign, keys } = await setUp();
+    for (let count = 0; count < 5; count++) expect(await status(sign({}, await newKey('first')))).toBe(401);
+    const next = await newKey('second', alg);
+    keys.push(next.jwk);
+    expect(await status(sign({}, next))).toBe(200);
+  });
+
   test('a withdrawn key stops working, though no token has the new one', async () => {
     const { status, sign, keys } = await setUp();
     const token = await sign();
@@ -272,13 +280,13 @@ describe('over time', () => {
     expect(await status(token)).toBe(401);
   });
 
-  test('made-up keys cost the provider two fetches in ten seconds', async () => {
+  test('made-up keys cost the provider three fetches in ten seconds', async () => {
     const { status, sign, count, keys } = await setUp();
     pass(0);
     expect(await status(sign())).toBe(200);
     const forged = await newKey('forged');
     for (let index = 0; index < 50; index++) expect(await status(sign({}, { ...forged, kid: `${index}` }))).toBe(401);
-    expect(count('/keys')).toBe(3);
+    expect(count('/keys')).toBe(4);
     keys.push(forged.jwk);
     pass(10_001);
     expect(await status(sign({}, forged))).toBe(200);
@@ -312,7 +320,6 @@ describe('the identity provider', () => {
     ],
     ['gave no JSON object', (provider) => (provider.outage = (_, response) => response.end('<html>'))],
     ['cannot be reached', (provider) => (provider.outage = ({ socket }) => socket.destroy())],
-    ['cannot be reached', (provider) => (provider.outage = () => {})],
     ['gave no key set', ({ documents }) => (documents['/keys'] = {})],
     ['which must be the same', ({ metadata }) => (metadata.issuer += '/')],
     ['no https URL', ({ metadata }) => (metadata.jwks_uri = 'data:,{}')],
@@ -323,7 +330,16 @@ describe('the identity provider', () => {
     for (let count = 0; count < 10; count++) expect(await status(sign())).toBe(503);
     expect(await status('garbage')).toBe(401);
     expect(logged()).toContain(cause);
-    expect(requests.length).toBeLessThanOrEqual(2);
+    expect(requests.length).toBeLessThanOrEqual(8);
+  });
+
+  test('that never answers gives 503, and is used as soon as it is back', async () => {
+    const { provider, status, sign } = await setUp();
+    pass(0);
+    provider.outage = () => {};
+    expect(await status(sign())).toBe(503);
+    provider.outage = undefined;
+    expect(await status(sign())).toBe(200);
   });
 
   test('may be down for a while, as long as its keys are known', async () => {

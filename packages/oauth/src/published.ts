@@ -2,7 +2,8 @@
 const FRESH_MS = 5 * 60_000;
 /** After this it is not used, even if the provider is down: a key in it may have been withdrawn. */
 const USABLE_MS = 10 * 60_000;
-/** After a failure, the provider is left alone for this long. */
+/** So many failures in a row may be a blip. After each further one, the provider is left alone for `REST_MS`. */
+const BLIP = 3;
 const REST_MS = 1000;
 
 /** Something that the provider publishes, kept for a while. However many need it, one request is under way. */
@@ -11,6 +12,7 @@ export class Published<T> {
   #kept: { readonly value: T; readonly at: number } | undefined;
   #latest: Promise<T> | undefined;
   #nextFetchAt = 0;
+  #failures = 0;
 
   constructor(fetch: () => Promise<T>) {
     this.#fetch = fetch;
@@ -34,11 +36,11 @@ export class Published<T> {
     return (this.#latest = this.#fetch().then(
       (value) => {
         this.#kept = { value, at: Date.now() };
-        this.#nextFetchAt = 0;
+        this.#nextFetchAt = this.#failures = 0;
         return value;
       },
       (error: unknown) => {
-        this.#nextFetchAt = Date.now() + REST_MS;
+        this.#nextFetchAt = ++this.#failures > BLIP ? Date.now() + REST_MS : 0;
         throw error;
       },
     ));

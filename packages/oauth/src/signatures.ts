@@ -26,7 +26,7 @@ export class Signatures {
   readonly #algorithms: string[];
   readonly #keys: Published<JWTVerifyGetKey>;
   /** Anyone can make up a token with an unknown key, so only so many lead to a fetch. */
-  readonly #refetches = new RateLimiterMemory({ points: 2, duration: 10 });
+  readonly #refetches = new RateLimiterMemory({ points: 3, duration: 10 });
 
   constructor({ issuer, jwksUri, algorithms }: Settings) {
     this.#algorithms = [...algorithms];
@@ -50,8 +50,8 @@ export class Signatures {
     try {
       return await verifyWith(() => this.#keys.get()).catch(async (error: unknown) => {
         if (!(error instanceof JWKSNoMatchingKey || error instanceof JWSSignatureVerificationFailed)) throw error;
-        // The provider may have a new key.
-        const { consumedPoints } = await this.#refetches.penalty('');
+        // The provider may have a new key. Bad signatures are counted apart, so they hold up no key with a new name.
+        const { consumedPoints } = await this.#refetches.penalty(error.code);
         return verifyWith(() => (consumedPoints > this.#refetches.points ? this.#keys.latest : this.#keys.refresh()));
       });
     } catch (error) {
