@@ -60,6 +60,7 @@ export type { Question, Root, Sample, SampleRequest } from './model/question.js'
 export { type Rule, allOf, anyOf, describeRule, hasScope, isReadOnly } from './model/rule.js';
 export type { JsonSchema, Schema } from './model/schema.js';
 export type { ServerOptions } from './options.js';
+export { claimStdout } from './protocol/stdout.js';
 export { Registry } from './registry/registry.js';
 export { Describe, flattenRoot } from './schema/index.js';
 export { type Published, type Server, createServer } from './server.js';

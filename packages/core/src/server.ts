@@ -13,7 +13,8 @@ import type { Exchange } from './protocol/http/exchange.js';
 import { FetchExchange } from './protocol/http/fetch-exchange.js';
 import { listenOn } from './protocol/http/listener.js';
 import { NodeExchange } from './protocol/http/node-exchange.js';
-import { StdioTransport, claimStdout } from './protocol/stdio.js';
+import { StdioTransport } from './protocol/stdio.js';
+import { claimStdout } from './protocol/stdout.js';
 import type { Entry, ListName } from './registry/entry.js';
 import { Serving } from './serving.js';
 

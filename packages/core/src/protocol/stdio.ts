@@ -18,11 +18,8 @@ import {
   tooLarge,
 } from './message.js';
 import { serialize } from './serialize.js';
+import { claimStdout } from './stdout.js';
 
-type Write = (text: string, done: () => void) => boolean;
-
-/** A built server claims stdout under this name in its first line, ahead of any library that prints as it loads. */
-const PROTOCOL_WRITE = Symbol.for('tercet.stdout');
 const NEWLINE = 0x0a;
 /** How much of each end of an oversized line is kept, to find its id. */
 const END_BYTES = 256;
@@ -32,16 +29,6 @@ const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:${VERSION}\s*,\s*)?(?:"meth
 const TRAILING_ID = new RegExp(String.raw`${ID}\s*(?:,\s*${VERSION}\s*)?\}\s*$`);
 
 const decoder = new TextDecoder();
-
-/** Keeps stdout for the protocol: from now on, whatever else is written to it goes to stderr. */
-export function claimStdout(): Write {
-  const stdout = process.stdout as typeof process.stdout & { [PROTOCOL_WRITE]?: Write };
-  if (!stdout[PROTOCOL_WRITE]) {
-    stdout[PROTOCOL_WRITE] = stdout.write.bind(stdout);
-    stdout.write = process.stderr.write.bind(process.stderr);
-  }
-  return stdout[PROTOCOL_WRITE];
-}
 
 /** Lines of JSON on stdin and stdout. Unlike the SDK's, it outlives a bad line, and stays open at the end of input. */
 export class StdioTransport implements Transport {
