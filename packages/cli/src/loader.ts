@@ -3,11 +3,10 @@ import { tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plugin } from 'rolldown';
-import type { Providable, Server, ServerOptions, createServer } from 'tercet';
+import { type Providable, type Server, type ServerOptions, claimStdout, type createServer } from 'tercet';
 import { BARE, IN_NODE_MODULES, TERCET, compile, resolveTercet } from './compile.js';
 import { Problem } from './problem.js';
 import { type Project, shown } from './project.js';
-import { guardStdout } from './stdout-guard.js';
 
 /** One version of the user's program, loaded and not served. */
 export interface Loaded {
@@ -45,7 +44,7 @@ export class Loader {
   }
 
   static async open(project: Project): Promise<Loader> {
-    guardStdout();
+    claimStdout();
     const tercet = await import(pathToFileURL(resolveTercet(project)).href);
     process.setSourceMapsEnabled(true);
     return new Loader(project, tercet.createServer);

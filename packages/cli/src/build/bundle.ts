@@ -3,11 +3,12 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { writeFile } from 'atomically';
 import type { Plugin } from 'rolldown';
+import { claimStdout } from 'tercet';
 import { BARE, IN_NODE_MODULES, TERCET, compile, resolveTercet } from '../compile.js';
 import { noServerIn } from '../loader.js';
 import { Misuse } from '../problem.js';
 import { type Project, shown } from '../project.js';
-import { guardStdout, servesStdio } from '../stdout-guard.js';
+import { servesStdio } from '../serves-stdio.js';
 import { lightSdk } from './light-sdk.js';
 import { isNative } from './native.js';
 import { mapStackTraces } from './stack-traces.js';
@@ -22,7 +23,7 @@ export interface Built {
 const MAIN = '\0main';
 
 // Imports run ahead of a module's own code, and packages that are left out stay imports. So the guard is the first one.
-const GUARD = `if ((${String(servesStdio)})()) (${String(guardStdout)})();`;
+const GUARD = `if ((${String(servesStdio)})()) (${String(claimStdout)})();`;
 const BANNER = `#!/usr/bin/env node\nimport ${JSON.stringify(`data:text/javascript,${encodeURIComponent(GUARD)}`)};`;
 
 /** The program that runs the entry's server. */

@@ -2,7 +2,7 @@ import { launchOf } from '../launch.js';
 import { Loader } from '../loader.js';
 import { Misuse, explain } from '../problem.js';
 import { Project } from '../project.js';
-import { servesStdio } from '../stdout-guard.js';
+import { servesStdio } from '../serves-stdio.js';
 import { inspect } from './inspector.js';
 import { Reloader, say } from './reloader.js';
 import { watchSources } from './watch.js';
