@@ -21,9 +21,9 @@ export class Graph {
     this.#overrides = new Map(overrides.map((binding) => [binding.provide, binding]));
   }
 
-  /** The keys of overrides that have replaced nothing. */
+  /** The keys of overrides that have replaced nothing. A service may be unused only because another is replaced. */
   get idleOverrides(): object[] {
-    return [...this.#overrides.keys()].filter((key) => !this.#applied.has(key));
+    return [...this.#overrides.keys()].filter((key) => !this.#applied.has(key) && serviceOptions(key).length === 0);
   }
 
   get(key: object): Recipe | undefined {

@@ -5,6 +5,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
   classifyInboundRequest,
   isInitializeRequest,
+  isJSONRPCRequest,
   isJsonContentType,
 } from '@modelcontextprotocol/server';
 import { type CallRequest, NO_PEER } from '../../dispatch/request.js';
@@ -156,10 +157,7 @@ export class Router {
       return serveListen(this.#endpoint, this.#streams, exchange, caller, single);
     }
     // The SDK's handler also has the right refusal for whatever belongs to neither era.
-    if (
-      !isLegacy ||
-      classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: version, body }).kind !== 'legacy'
-    ) {
+    if (!isLegacy || !isWellFormed(body)) {
       return this.#stateless.serve(exchange, caller, body);
     }
     if (messages.some((message) => 'method' in message && message.method === 'initialize'))
@@ -244,6 +242,11 @@ export class Router {
     challenge(exchange, app, 403, refusal.message, { error: 'insufficient_scope', scope });
     return refusal;
   }
+}
+
+/** A lone request is by far the usual body, and checking for that first is cheaper than classifying it. */
+function isWellFormed(body: unknown): boolean {
+  return isJSONRPCRequest(body) || classifyInboundRequest({ httpMethod: 'POST', body }).kind === 'legacy';
 }
 
 /** The capability that a request is about, read ahead of the SDK's checks. */
