@@ -1,4 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
+import { Queue } from 'bullmq';
 import { describeWith } from '../support/needs.js';
 import { eventually } from '../support/processes.js';
 import { REDIS_NEEDS } from '../support/redis.js';
@@ -135,6 +136,48 @@ describeWith(REDIS_NEEDS)('when a replica', () => {
       await cluster.add({ LIMITS: '{"drainMs":1}' });
     }
     expect((await safe.reaches('failed')).error.message).toContain('3 times');
+  });
+
+  test('lacks the tool of a task, it leaves the task to one that has it, and fails it if none has', async () => {
+    const cluster = await clusterOf(2);
+    const newer = await cluster.add({ EXTRA_JOB: 'new_job' });
+    const tasks = await Promise.all(Array.from({ length: 8 }, () => startTask(newer.url, 'new_job')));
+    for (const task of tasks) {
+      cluster.release(task.id);
+      expect(textOf((await task.reaches('completed')).result)).toBe('released');
+      expect(cluster.journal(task.id).map(({ replica }) => replica.pid)).toEqual([newer.pid, newer.pid]);
+    }
+
+    const queue = new Queue('queue', { prefix: 'tercet:1:shop', connection: { url: cluster.redis.url } });
+    await queue.pause();
+    const { as, taskId } = await startTask(newer.url, 'new_job');
+    await cluster.remove(newer, 'SIGTERM');
+    await queue.resume();
+    await queue.close();
+    await eventually(async () => (await send(cluster.url, as, 'tasks/get', { taskId })).result.status === 'failed');
+  });
+
+  test('first sees a session as its stream comes back, the client hears of what changed in the gap', async () => {
+    const cluster = await clusterOf(2);
+    const [first, second] = cluster.replicas as [Replica, Replica];
+    const [as, id] = [fresh(), fresh()];
+    const client = await clientOf(first.url, '2025', { as });
+    await client.subscribe(`shop://items/${id}`);
+    const headers = {
+      accept: 'text/event-stream',
+      authorization: `Bearer ${as}`,
+      'mcp-session-id': client.client.transport!.sessionId!,
+    };
+    await cluster.remove(first, 'SIGTERM');
+    await send(second.url, 'writer', 'tools/call', { name: 'set', arguments: { id, value: 'new' } });
+
+    let heard = '';
+    const { body } = await fetch(second.url, { headers, signal: AbortSignal.timeout(30_000) });
+    for await (const text of body!.pipeThrough(new TextDecoderStream())) {
+      heard += text;
+      if (heard.includes(id)) break;
+    }
+    expect(heard).toMatch(/tools\/list_changed.*resources\/updated/s);
   });
 
   test('after another is replaced, clients of both eras lose no call', async () => {

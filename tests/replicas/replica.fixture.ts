@@ -86,6 +86,7 @@ await createServer({
     define('hold', hold),
     define('interview', interview),
     define('job', hold, { task: true }),
+    define(process.env.EXTRA_JOB ?? 'old_job', hold, { task: true }),
     define('safe_job', hold, { task: true, idempotent: true }),
     define('interview_job', interview, { task: true, idempotent: true }),
   ],

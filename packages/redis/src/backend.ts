@@ -59,7 +59,7 @@ class RedisBackend extends Backend {
       receive: (signal) =>
         isTaskSignal(signal) ? void this.tasks.runs.get(signal.taskId)?.refresh() : host.receive(signal),
       answer: async (signal, ...rest) =>
-        isTaskSignal(signal) ? this.tasks.runs.has(signal.taskId) : host.answer(signal, ...rest),
+        isTaskSignal(signal) ? this.tasks.answer(signal) : host.answer(signal, ...rest),
       resync: () => {
         for (const run of this.tasks.runs.values()) void run.refresh();
         host.resync();

@@ -74,9 +74,9 @@ export class Bus {
     this.#link.close();
   }
 
-  /** Whether that replica has been heard from lately. */
-  knows(replica: string): boolean {
-    return this.#peers.has(replica);
+  /** The other replicas that have been heard from lately. */
+  get peers(): string[] {
+    return [...this.#peers.keys()];
   }
 
   /** Resolves once the others have taken it: a client's next request can reach them sooner than Redis does. */

@@ -14,6 +14,8 @@ const INTERNAL_ERROR = -32603;
 export interface TaskSignal extends Signal {
   readonly type: 'redis:task';
   readonly taskId: string;
+  /** It asks instead whether a replica takes tasks of this tool. */
+  readonly tool?: string;
 }
 
 export function isTaskSignal(signal: Signal): signal is TaskSignal {
@@ -78,6 +80,11 @@ export class RedisTasks implements TaskQueue {
     return true;
   }
 
+  answer({ taskId, tool }: TaskSignal): boolean {
+    if (tool === undefined) return this.runs.has(taskId);
+    return this.#queue !== undefined && !this.#paused && this.#host.hasTool(tool);
+  }
+
   async pause(): Promise<void> {
     this.#paused = true;
     await (await this.#opened())?.pause();
@@ -114,8 +121,9 @@ export class RedisTasks implements TaskQueue {
     const task = await this.#store.read(taskId);
     if (!task || task.outcome) return true;
     // A lock also runs out when it is Redis that was away, and the worker is well.
-    if (task.worker && (await this.#isRunning(task.worker, taskId))) return false;
+    if (task.worker && (await this.#affirms(task.worker, { taskId }))) return false;
     if (await this.#failsForGood(job, task.runs)) return true;
+    if (await this.#isForAnother(job)) return false;
     if (this.#paused || this.runs.has(taskId)) return false;
 
     const run = new TaskRun(this.#store, task);
@@ -133,12 +141,18 @@ export class RedisTasks implements TaskQueue {
     }
   }
 
-  async #isRunning(replica: string, taskId: string): Promise<boolean> {
+  /** In a rolling deploy, only some replicas have the tool. If none has, running it here fails it visibly. */
+  async #isForAnother({ taskId, tool }: TaskJob): Promise<boolean> {
+    if (this.#host.hasTool(tool)) return false;
+    return (await Promise.all(this.#bus.peers.map((peer) => this.#affirms(peer, { taskId, tool })))).includes(true);
+  }
+
+  async #affirms(replica: string, about: Pick<TaskSignal, 'taskId' | 'tool'>): Promise<boolean> {
     if (replica === this.#bus.replica) return false;
-    const question: TaskSignal = { type: 'redis:task', taskId };
+    const question: TaskSignal = { type: 'redis:task', ...about };
     const answer = await this.#bus.asks.ask(replica, question).catch(() => undefined);
     // One that does not answer may be about to reconnect. It is dead only once it has been silent for long enough.
-    return answer === undefined ? this.#bus.knows(replica) || !this.#link.up : answer === true;
+    return answer === undefined ? this.#bus.peers.includes(replica) || !this.#link.up : answer === true;
   }
 
   /** Fails a task that has had `runs` runs cut off, unless it may have another. */
