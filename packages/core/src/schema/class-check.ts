@@ -43,7 +43,9 @@ export function variantOf({ tag, variants }: Nested, value: object): Nested['var
 
 /** Runs the validators of a class, and of the classes nested in it, on a converted object. */
 export function checkObject(plan: Plan, object: JsonObject, path: string, direction: Direction, issues: Issues): void {
-  for (const field of plan.fields) {
+  for (const field of plan.checked) {
+    // A getter may rely on the fields before it being right.
+    if (field.computed && direction === 'input' && issues.any) return;
     const { slot, conditions } = field;
     const value = object[field.property];
     if (value === null ? field.nullable : value === undefined && field.optional) continue;
@@ -111,13 +113,10 @@ class DistinctFilter extends Array<unknown> {
   }
 }
 
-const constraints = new WeakMap<Validation, ValidatorConstraintInterface>();
-
 function run(validation: Validation, value: unknown, path: string, site: Site): void {
   const { object, property, issues } = site;
   if (validation.validateIf && !validation.validateIf(object, object[property])) return;
-  let constraint = constraints.get(validation);
-  if (!constraint) constraints.set(validation, (constraint = constraintOf(validation)));
+  const constraint = constraintOf(validation);
   const args: ValidationArguments = {
     targetName: site.plan.type.name,
     property,

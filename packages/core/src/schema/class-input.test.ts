@@ -388,6 +388,29 @@ describe('decorators', () => {
     ]);
   });
 
+  test('validators on a getter compare fields, once those are right', () => {
+    class Span {
+      @v.IsDate() from!: Date;
+      @v.IsDate() to!: Date;
+      @v.Equals(true, { message: 'from must come before to' }) get inOrder(): boolean {
+        return this.from.getTime() < this.to.getTime();
+      }
+    }
+    const shape = compileInput(Span);
+    const [early, late] = ['2030-01-01', '2030-01-02'];
+    expect(Object.keys(shape.json.properties)).toEqual(['from', 'to']);
+    expect(
+      [{ from: early, to: late }, { from: late, to: early }, { from: early }].map((args) =>
+        Object.keys(issuesOf(shape.parse(args))),
+      ),
+    ).toEqual([[], ['inOrder'], ['to']]);
+  });
+
+  test('@IsEmpty makes a field optional', () => {
+    const shape = field(v.IsEmpty(), Describe('', { type: 'string' }));
+    expect([{}, { x: 'a' }].map((args) => issuesOf(shape.parse(args)))).toEqual([{}, { x: 'must be empty' }]);
+  });
+
   test('custom validators may be asynchronous, and only see the right type', async () => {
     @v.ValidatorConstraint({ async: true })
     class Free {

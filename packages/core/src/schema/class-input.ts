@@ -7,6 +7,7 @@ import type { Slot } from './class-slot.js';
 import { coerce } from './coerce.js';
 import { Issues, childPath } from './issues.js';
 import { type JsonObject, isObject, jsonType } from './json.js';
+import { memo } from './memo.js';
 import { Outline } from './outline.js';
 import { toPlain } from './plain.js';
 import { revive } from './scalars.js';
@@ -31,13 +32,7 @@ export function classInput(type: Class, reject: boolean, secret: boolean): Shape
   };
 }
 
-const outlines = new WeakMap<Field, Outline>();
-
-function outlineOf(field: Field): Outline {
-  let outline = outlines.get(field);
-  if (!outline) outlines.set(field, (outline = new Outline(fieldSchema(field, () => ({})))));
-  return outline;
-}
+const outlineOf = memo((field: Field) => new Outline(fieldSchema(field, () => ({}))));
 
 /** Converts what it can, and leaves a value of the wrong type in place for the check to name. */
 class Builder {

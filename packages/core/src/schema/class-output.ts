@@ -7,6 +7,7 @@ import type { Slot } from './class-slot.js';
 import { cut } from './coerce.js';
 import { Issues, childPath } from './issues.js';
 import { type JsonObject, isObject } from './json.js';
+import { memo } from './memo.js';
 import { Outline } from './outline.js';
 import { enter, mappingOfInstance, outgoing, toPlain } from './plain.js';
 import { revive } from './scalars.js';
@@ -34,7 +35,7 @@ interface Projection {
   readonly typed: unknown;
 }
 
-const outlines = new WeakMap<Slot, Outline>();
+const outlineOf = memo((slot: Slot) => new Outline(slot.keywords));
 
 class Projector {
   private readonly ancestors: object[] = [];
@@ -77,11 +78,7 @@ class Projector {
     }
     // Database drivers give counts as bigints.
     const isCount = typeof value === 'bigint' && (kind === 'integer' || kind === 'number');
-    let wire = isCount && Number.isSafeInteger(Number(value)) ? Number(value) : toPlain(value);
-    if (typeof wire === 'object' && wire !== null) {
-      if (!outlines.has(slot)) outlines.set(slot, new Outline(slot.keywords));
-      wire = cut(wire, outlines.get(slot)!);
-    }
+    const wire = isCount && Number.isSafeInteger(Number(value)) ? Number(value) : cut(toPlain(value), outlineOf(slot));
     const typed = revive(kind, wire);
     // A date goes out in full, unless @Describe gave it another format that the handler already wrote.
     return { wire: typed === wire || slot.keywords.format === 'date' ? wire : toPlain(typed), typed };

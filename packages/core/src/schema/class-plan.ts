@@ -7,6 +7,7 @@ import { type JsonCheck, jsonCheck } from './json-check.js';
 import { malformations } from './json-faults.js';
 import { type JsonObject, listOf } from './json.js';
 import { lineage } from '../model/lineage.js';
+import { memo } from './memo.js';
 import { Outline } from './outline.js';
 import { toPlain } from './plain.js';
 import { type Direction, type Mapping, type Member, hides, mappingOf } from './transformer-metadata.js';
@@ -40,6 +41,8 @@ export interface Field {
 export interface Plan {
   readonly type: Class;
   readonly fields: readonly Field[];
+  /** The fields, then the getters of an input that have validators, as in `@Equals(true) get inOrder()`. */
+  readonly checked: readonly Field[];
   readonly keys: ReadonlySet<string>;
   readonly mapping: Mapping;
   /** What `@Describe` on the class adds to its schema. */
@@ -50,12 +53,13 @@ export interface Plan {
 
 const ANNOTATION = /^(?:x-|(?:title|description|default|examples|deprecated|readOnly|writeOnly|enumNames)$)/;
 
-const plans = { input: new WeakMap<Class, Plan>(), output: new WeakMap<Class, Plan>() };
+const plans = {
+  input: memo((type: Class) => readPlan(type, 'input')),
+  output: memo((type: Class) => readPlan(type, 'output')),
+};
 
 export function planOf(type: Class, direction: Direction): Plan {
-  let plan = plans[direction].get(type);
-  if (!plan) plans[direction].set(type, (plan = readPlan(type, direction)));
-  return plan;
+  return plans[direction](type);
 }
 
 function readPlan(type: Class, direction: Direction): Plan {
@@ -74,8 +78,10 @@ function readPlan(type: Class, direction: Direction): Plan {
   // An output class is cut to its decorated fields, which must not be none.
   const cuts = direction === 'output' && [...decorated].some((property) => !hides(mapping, property!));
   const fields: Field[] = [];
+  const getters: Field[] = [];
   for (const property of new Set([...own, ...(decorated as Set<string>)])) {
-    if (hides(mapping, property) || (direction === 'input' && isComputed(type, property))) continue;
+    const unsent = direction === 'input' && isComputed(type, property);
+    if (unsent ? !validations.has(property) : hides(mapping, property)) continue;
     const where = `${type.name}.${property}`;
     if (!decorated.has(property)) {
       if (cuts) continue;
@@ -89,13 +95,22 @@ function readPlan(type: Class, direction: Direction): Plan {
     const field = collectFaults(faults, where, () => readField(type, property, direction, source));
     if (field && fields.some(({ key }) => key === field.key)) {
       faults.push(`${where}: another field is also named ${field.key}: change the name in @Expose`);
-    } else if (field) fields.push(field);
+    } else if (field) (unsent ? getters : fields).push(field);
   }
   const { text, keywords = {} } = described.get(undefined) ?? {};
   faults.push(...malformations(keywords, `${type.name}: @Describe`));
   const notes = { ...(text && { description: text }), ...keywords };
   const keys = new Set(fields.map(({ key }) => key));
-  return { type, fields, keys, mapping, notes, checkKeywords: checkOf(keywords), faults };
+  return {
+    type,
+    fields,
+    checked: [...fields, ...getters],
+    keys,
+    mapping,
+    notes,
+    checkKeywords: checkOf(keywords),
+    faults,
+  };
 }
 
 interface FieldSource {
@@ -131,7 +146,9 @@ function readField(type: Class, property: string, direction: Direction, source: 
   const retyped = transformed && described.type !== undefined && described.type !== slot.kind;
   const fallback = initial[0] === undefined ? saysDefault : retyped ? undefined : constantOf(initial);
   const optional =
-    initial[0] !== undefined || saysDefault !== undefined || validations.some(({ name }) => name === 'isOptional');
+    initial[0] !== undefined ||
+    saysDefault !== undefined ||
+    validations.some(({ name }) => name === 'isOptional' || name === 'isEmpty');
   // The slot's own check covers a lone type, unless a transform comes between.
   const { type: saysType, ...beyondType } = described;
   const covered = !transformed && listOf(saysType).length === 1 && saysType === slot.kind;

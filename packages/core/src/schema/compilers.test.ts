@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, jest, test } from '@jest/globals';
@@ -39,6 +39,7 @@ const builds = {
     };
     writeFileSync(join(out, 'tsconfig.json'), JSON.stringify(config));
     node(join(root, 'node_modules/typescript/bin/tsc'), '-p', out);
+    copyFileSync(here('libraries.cjs'), join(out, 'tsc/schema/libraries.cjs'));
     return join(out, 'tsc/schema/paint.fixture.js');
   },
   rolldown: () => rolldown('cjs.js', {}),
@@ -49,7 +50,6 @@ const builds = {
     const options = {
       entryPoints: [program],
       bundle: true,
-      packages: 'external',
       format: 'esm',
       platform: 'node',
       outfile: file,
@@ -70,6 +70,16 @@ test('under swc, arguments are converted and @Exclude is honoured', () => {
   expect(underSwc.parsed).toEqual({
     value: { colour: 'red', litres: 2, glossy: false, coats: [1], parts: [{ id: 'a' }] },
   });
+});
+
+test('importing the core loads neither class-transformer nor the JSON Schema validator', () => {
+  const script = `
+    await import('tercet');
+    const { cache } = (await import('node:module')).createRequire(import.meta.url);
+    console.log(Object.keys(cache).join())`;
+  const loaded = node('--input-type=module', '-e', script);
+  expect(loaded).toContain('libraries.cjs');
+  expect(loaded).not.toMatch(/class-transformer|cfworker/);
 });
 
 test.each(Object.keys(builds))('a class means the same under %s', (name) => {

@@ -1,7 +1,8 @@
-import { type OutputUnit, type SchemaDraft, Validator } from '@cfworker/json-schema';
+import type { OutputUnit, SchemaDraft } from '@cfworker/json-schema';
 import type { Issue, JsonSchema } from '../model/schema.js';
 import { type Issues, REQUIRED, childPath, excerpt, isStackOverflow } from './issues.js';
 import { type JsonObject, isObject, pointerKeys, valueAt, walkSchema } from './json.js';
+import { jsonSchema } from './libraries.cjs';
 import { Outline } from './outline.js';
 import { checkUnique, holdsLongArray } from './unique-items.js';
 
@@ -39,6 +40,7 @@ function validatorCheck(schema: JsonSchema, withUniqueItems: boolean): JsonCheck
   const { $schema, ...copy } = JSON.parse(JSON.stringify(schema)) as JsonObject;
   if (!withUniqueItems) walkSchema(copy, (node) => isObject(node) && delete node.uniqueItems);
   const draft = draftOf(String($schema));
+  const { Validator } = jsonSchema();
   const thorough = new Validator(copy, draft, false);
   const errorsOf = (value: unknown): OutputUnit[] => {
     try {

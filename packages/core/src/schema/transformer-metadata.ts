@@ -1,9 +1,8 @@
 import 'reflect-metadata';
-import { Exclude, Expose, Transform, Type } from 'class-transformer';
-// @ts-expect-error The storage is not public, so this path has no declarations.
-import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
 import type { ExposeMetadata, ExcludeMetadata, TransformMetadata, TypeMetadata } from 'class-transformer';
 import { lineage } from '../model/lineage.js';
+import { classTransformer, transformerStorages } from './libraries.cjs';
+import { memo } from './memo.js';
 
 export type Direction = 'input' | 'output';
 
@@ -34,44 +33,25 @@ interface Storage {
 
 let storage: Storage | undefined;
 
-/** The storage that the public decorators write to, which each build of class-transformer keeps to itself. */
+/** The storage that the public decorators write to. Reading another would send what `@Exclude` hides. */
 function findStorage(): Storage {
   class Probe {}
-  const commonJs = defaultMetadataStorage as Storage;
-  Exclude()(Probe);
-  if (commonJs._excludeMetadatas.delete(Probe)) return commonJs;
-  // A bundler chose an ES build, which Node cannot import by path. Its tables show as the decorators look in them.
-  const tableOf = <T>(decorator: PropertyDecorator): Table<T> => {
-    const tables: Table<T>[] = [];
-    // oxlint-disable-next-line typescript/unbound-method
-    const { has } = Map.prototype;
-    Map.prototype.has = function (this: Table<T>, key: unknown): boolean {
-      if (key === Probe) tables.push(this);
-      return has.call(this, key);
-    };
-    try {
-      decorator(Probe.prototype, 'probe');
-    } finally {
-      Map.prototype.has = has;
-    }
-    if (!tables[0]) throw new Error('Cannot read the decorators of this class-transformer: install version 0.5.');
-    return tables[0];
-  };
-  return {
-    _typeMetadatas: tableOf(Type()),
-    _transformMetadatas: tableOf(Transform(() => undefined)),
-    _exposeMetadatas: tableOf(Expose()),
-    _excludeMetadatas: tableOf(Exclude()),
-  };
+  classTransformer().Exclude()(Probe);
+  for (const load of transformerStorages) {
+    const candidate = load().defaultMetadataStorage as Storage;
+    if (candidate._excludeMetadatas.delete(Probe)) return candidate;
+  }
+  throw new Error('Cannot read the decorators of this class-transformer: install version 0.5.');
 }
 
-const mappings = { input: new WeakMap<object, Mapping>(), output: new WeakMap<object, Mapping>() };
+const mappings = {
+  input: memo((type: object) => read(type, 'input')),
+  output: memo((type: object) => read(type, 'output')),
+};
 
 /** A class's `@Type`, `@Transform`, `@Expose` and `@Exclude`, with those that it inherits. */
 export function mappingOf(type: object, direction: Direction): Mapping {
-  let mapping = mappings[direction].get(type);
-  if (!mapping) mappings[direction].set(type, (mapping = read(type, direction, (storage ??= findStorage()))));
-  return mapping;
+  return mappings[direction](type);
 }
 
 export function hides(mapping: Mapping, property: string): boolean {
@@ -94,7 +74,8 @@ export function applyTransforms(
   return result;
 }
 
-function read(type: object, direction: Direction, tables: Storage): Mapping {
+function read(type: object, direction: Direction): Mapping {
+  const tables = (storage ??= findStorage());
   const members = new Map<string, Member>();
   const member = (key: string): Member => {
     if (!members.has(key)) members.set(key, { key, exposed: false, excluded: false, type: undefined, transforms: [] });

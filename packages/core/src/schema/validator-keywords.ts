@@ -81,72 +81,48 @@ const INPUT_FORMATS: Record<string, string> = {
   isRFC3339: 'date-time',
 };
 
+// oxlint-disable-next-line typescript/no-explicit-any
+type Translation = (constraints: any[], kind: Kind, direction: Direction) => JsonSchema | false;
+
+const KEYWORDS: Record<string, Translation> = {
+  min: ([minimum]) => Number.isFinite(minimum) && { minimum },
+  max: ([maximum]) => Number.isFinite(maximum) && { maximum },
+  isPositive: () => ({ exclusiveMinimum: 0 }),
+  isNegative: () => ({ exclusiveMaximum: 0 }),
+  isDivisibleBy: ([divisor]) => Number.isInteger(divisor) && { multipleOf: Math.abs(divisor) },
+  isLatitude: (_, kind) => kind !== 'string' && { minimum: -90, maximum: 90 },
+  isLongitude: (_, kind) => kind !== 'string' && { minimum: -180, maximum: 180 },
+  minLength: ([minLength]) => ({ minLength }),
+  maxLength: ([maxLength]) => ({ maxLength }),
+  isLength: ([minLength, maxLength]) => ({ minLength, ...(maxLength !== undefined && { maxLength }) }),
+  isNotEmpty: (_, kind) => kind === 'string' && { minLength: 1 },
+  matches: ([pattern, flags]) => patternOf(new RegExp(pattern, flags)),
+  contains: ([text]) => ({ pattern: literal(text) }),
+  notContains: ([text]) => ({ not: { type: 'string', pattern: literal(text) } }),
+  isUuid: () => ({ format: 'uuid' }),
+  isIp: ([version], _, direction) => !!version && direction === 'input' && { format: `ipv${version}` },
+  isBase64: ([options]) => !options && { contentEncoding: 'base64' },
+  isJson: () => ({ contentMediaType: 'application/json' }),
+  notEquals: ([value]) => value !== undefined && { not: { const: value } },
+  isNotIn: ([values]) => values.length > 0 && { not: { enum: values } },
+  isNotEmptyObject: () => ({ minProperties: 1 }),
+  arrayMinSize: ([minItems]) => ({ minItems }),
+  arrayMaxSize: ([maxItems]) => ({ maxItems }),
+  arrayNotEmpty: () => ({ minItems: 1 }),
+  arrayUnique: () => ({ uniqueItems: true }),
+  arrayContains: ([values]) => ({ allOf: values.map((value: unknown) => ({ contains: { const: value } })) }),
+  arrayNotContains: ([values]) => ({ not: { type: 'array', contains: { enum: values } } }),
+};
+
 /** The JSON Schema keywords that say what a validation says; none if JSON Schema cannot. */
 export function keywordsOf(validation: Validation, kind: Kind, direction: Direction): JsonSchema {
-  const { name = '', constraints: [first, second] = [] } = validation;
+  const { name = '', constraints = [] } = validation;
   const values = valuesAllowedBy(validation);
-  if (values) return name === 'equals' ? { const: first } : { enum: [...new Set(values)] };
-  const pattern = PATTERNS[name] ?? (first === undefined ? DEFAULT_PATTERNS[name] : undefined);
+  if (values) return name === 'equals' ? { const: values[0] } : { enum: [...new Set(values)] };
+  const pattern = PATTERNS[name] ?? (constraints[0] === undefined ? DEFAULT_PATTERNS[name] : undefined);
   if (pattern) return { pattern };
   if (INPUT_FORMATS[name]) return direction === 'input' ? { format: INPUT_FORMATS[name] } : {};
-  switch (name) {
-    case 'min':
-      return Number.isFinite(first) ? { minimum: first } : {};
-    case 'max':
-      return Number.isFinite(first) ? { maximum: first } : {};
-    case 'isPositive':
-      return { exclusiveMinimum: 0 };
-    case 'isNegative':
-      return { exclusiveMaximum: 0 };
-    case 'isDivisibleBy':
-      return Number.isInteger(first) ? { multipleOf: Math.abs(first as number) } : {};
-    case 'isLatitude':
-      return kind === 'string' ? {} : { minimum: -90, maximum: 90 };
-    case 'isLongitude':
-      return kind === 'string' ? {} : { minimum: -180, maximum: 180 };
-    case 'minLength':
-      return { minLength: first };
-    case 'maxLength':
-      return { maxLength: first };
-    case 'isLength':
-      return { minLength: first, ...(second !== undefined && { maxLength: second }) };
-    case 'isNotEmpty':
-      return kind === 'string' ? { minLength: 1 } : {};
-    case 'matches':
-      return patternOf(first instanceof RegExp ? first : new RegExp(first as string, second as string | undefined));
-    case 'contains':
-      return { pattern: literal(first as string) };
-    case 'notContains':
-      return { not: { type: 'string', pattern: literal(first as string) } };
-    case 'isUuid':
-      return { format: 'uuid' };
-    case 'isIp':
-      return first && direction === 'input' ? { format: `ipv${first as string}` } : {};
-    case 'isBase64':
-      return first ? {} : { contentEncoding: 'base64' };
-    case 'isJson':
-      return { contentMediaType: 'application/json' };
-    case 'notEquals':
-      return first === undefined ? {} : { not: { const: first } };
-    case 'isNotIn':
-      return (first as unknown[]).length > 0 ? { not: { enum: first } } : {};
-    case 'isNotEmptyObject':
-      return { minProperties: 1 };
-    case 'arrayMinSize':
-      return { minItems: first };
-    case 'arrayMaxSize':
-      return { maxItems: first };
-    case 'arrayNotEmpty':
-      return { minItems: 1 };
-    case 'arrayUnique':
-      return { uniqueItems: true };
-    case 'arrayContains':
-      return { allOf: (first as unknown[]).map((value) => ({ contains: { const: value } })) };
-    case 'arrayNotContains':
-      return { not: { type: 'array', contains: { enum: first } } };
-    default:
-      return {};
-  }
+  return KEYWORDS[name]?.(constraints, kind, direction) || {};
 }
 
 /** A `pattern` has no flags, so an expression that needs one is enforced but not published. */

@@ -1,5 +1,6 @@
 import type { ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
 import { lineage } from '../model/lineage.js';
+import { memo } from './memo.js';
 
 /** One class-validator decorator on one field, as its storage holds it. */
 export interface Validation {
@@ -54,9 +55,9 @@ function withEnumValues(validation: Validation): Validation {
 }
 
 /** The object that decides a validation. */
-export function constraintOf({ constraintCls }: Validation): ValidatorConstraintInterface {
+export const constraintOf = memo(({ constraintCls }: Validation): ValidatorConstraintInterface => {
   // class-validator finds an instance by scanning all of them, which its own stateless wrappers can do without.
   const registered =
     constraintCls!.name === 'CustomConstraint' ? [] : storage()?.constraintMetadatas.get(constraintCls!);
   return registered?.[0]?.instance ?? new constraintCls!();
-}
+});
