@@ -49,6 +49,7 @@ describeWith(REDIS_NEEDS)('the Redis backend', () => {
       name: 'unit',
       log: new Log(),
       hasTasks: false,
+      hasTool: () => true,
       receive() {},
       resync() {},
       ...host,

@@ -9,6 +9,13 @@ import { isObject } from './json.js';
 import { rawInput, rawOutput } from './raw.js';
 import { standardInput, standardOutput } from './standard.js';
 
+// Three sources, each compiled to a Shape:
+// - A class. Its decorators (*-metadata, describe) are read once into a plan of typed fields (class-plan, class-slot),
+//   from which come its schema (class-schema), its conversions (class-input, class-output) and its check (class-check).
+// - A Standard Schema (standard), which its own library converts and checks.
+// - A JSON Schema (raw), checked by json-check.
+// All three mend arguments and cut results (coerce) by an outline of their JSON Schema.
+
 export interface InputOptions {
   /** What becomes of an undeclared argument: an issue that names it (the default), or nothing. */
   readonly unknown?: 'reject' | 'drop';
