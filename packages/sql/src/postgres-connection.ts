@@ -1,7 +1,7 @@
 import type { Client, DatabaseError, QueryResult } from 'pg';
 import { UserError } from 'tercet';
 import { type Answer, type Connection, READ_ONLY, STATELESS, type Statement, refusal } from './engine.js';
-import { READER, fetchConfined, needsConfinement } from './postgres-confinement.js';
+import { confinementOf, fetchConfined } from './postgres-confinement.js';
 import { screen } from './postgres-screening.js';
 import { fromPostgres, toPostgres } from './postgres-values.js';
 import { describe, fetchRows } from './postgres-wire.js';
@@ -19,7 +19,8 @@ export class PostgresConnection implements Connection {
   usable = true;
   readonly #connect: () => Promise<Client>;
   readonly #client: Client;
-  #confined = false;
+  /** The role that a superuser's statements run as. */
+  #role: string | undefined;
   /** The server process that is running a statement for us. */
   #backend: number | undefined;
   #version = 0;
@@ -42,7 +43,7 @@ export class PostgresConnection implements Connection {
   static async open(connect: () => Promise<Client>, write: boolean): Promise<Connection> {
     const connection = new PostgresConnection(connect, await connect());
     try {
-      connection.#confined = await needsConfinement(connection.#client, write);
+      connection.#role = await confinementOf(connection.#client, write);
       return connection;
     } catch (error) {
       await connection.close();
@@ -73,7 +74,7 @@ export class PostgresConnection implements Connection {
 
   async #begin({ write, timeoutMs }: Statement): Promise<void> {
     const results = (await this.#client.query(`
-      BEGIN ${this.#confined ? `READ WRITE; SET LOCAL ROLE ${READER}` : write ? '' : 'READ ONLY'};
+      BEGIN ${this.#role ? `READ WRITE; SET LOCAL ROLE ${this.#role}` : write ? '' : 'READ ONLY'};
       SET LOCAL statement_timeout = ${timeoutMs + GRACE_MS};
       SET LOCAL DateStyle = ISO;
       SET LOCAL bytea_output = hex;
@@ -90,10 +91,11 @@ export class PostgresConnection implements Connection {
     const { fields = [] } = description;
     // A read-only transaction would still take COMMIT, SET, COPY and DO. None of those gives rows.
     if (!statement.write && !description.fields) throw refusal(READ_ONLY);
-    if (!statement.write) screen(statement.sql, { confined: this.#confined, version: this.#version });
+    if (this.#role || !statement.write)
+      screen(statement.sql, { confined: Boolean(this.#role), version: this.#version });
     const values = statement.params.map(toPostgres);
-    const fetched = await (this.#confined
-      ? fetchConfined(this.#client, statement, values, description)
+    const fetched = await (this.#role
+      ? fetchConfined(this.#client, this.#role, statement, values, description)
       : fetchRows(this.#client, statement.sql, values, statement));
     const { rows, more, tag = '' } = fetched;
     if (SESSION_TAG.test(tag)) throw refusal(STATELESS);

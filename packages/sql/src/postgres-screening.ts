@@ -15,10 +15,10 @@ const HOLDS_PASSWORDS = new RegExp(
   'i',
 );
 
-/** Throws if a read-only statement names what this session cannot hold back. */
+/** Throws if a read-only or confined statement names what this session cannot hold back. */
 export function screen(sql: string, { confined, version }: { confined: boolean; version: number }): void {
   if (!confined && version >= 160_000) return;
   const [name] = (confined ? HOLDS_PASSWORDS : LIFTS_READ_ONLY).exec(sql) ?? [];
-  const when = confined ? "with a superuser's URL" : 'before PostgreSQL 16';
-  if (name) throw new UserError(`${name} cannot be used on a read-only database ${when}.`);
+  const when = confined ? "with a superuser's URL" : 'on a read-only database before PostgreSQL 16';
+  if (name) throw new UserError(`${name} cannot be used ${when}.`);
 }

@@ -125,7 +125,7 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
         `SELECT table_to_xml(1260, true, true, '')`,
         `SELECT dblink_connect_u('${db.url()}')`,
       ]) {
-        expect(await refused(sql)).toMatch(/permission denied|read-only|cannot set parameter/);
+        expect(await refused(sql)).toMatch(/permission denied|read-only|cannot set parameter|superuser's URL/);
       }
       expect(existsSync(join(db.folder, 'out.txt'))).toBe(false);
     });
@@ -183,6 +183,34 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
     await query('DROP TABLE notes');
   });
 
+  test("with write, a superuser's URL changes rows and nothing else", async () => {
+    await db.admin(`
+      CREATE TABLE jobs (id serial PRIMARY KEY, task text);
+      CREATE FUNCTION run_job() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM evaluate(NEW.task); RETURN NULL; END';
+      CREATE CONSTRAINT TRIGGER late AFTER INSERT ON jobs INITIALLY DEFERRED
+        FOR EACH ROW WHEN (NEW.task LIKE 'SELECT%') EXECUTE FUNCTION run_job()`);
+    const [{ query, refused }] = await Promise.all([1, 2].map(() => open({ url: db.url(), write: true, maxRows: 2 })));
+    expect(await query(`/* c */ INSERT INTO jobs (task) VALUES ($1), ('b');`, ['a'])).toMatchObject({ changes: 2 });
+    expect(await query(`UPDATE jobs SET task = 'c' WHERE id = $1`, [2])).toMatchObject({ rows: [], changes: 1 });
+    const many = await query(`INSERT INTO jobs (task) SELECT 'd' FROM generate_series(1, 100) RETURNING id`);
+    expect(many).toMatchObject({ rows: [[3], [4]], truncated: true });
+    expect(await query(`DELETE FROM jobs WHERE task = 'd'`)).toMatchObject({ changes: 100 });
+    expect(await refused(`INSERT INTO jobs VALUES (0, 'e'), (1, 'e')`)).toMatch(/duplicate key/);
+
+    for (const sql of ['DROP TABLE jobs', 'CREATE TEMP TABLE mine ()', 'DO $$ BEGIN END $$', 'COMMIT', 'RESET ROLE'])
+      expect(await refused(sql)).toMatch(/ordinary role/);
+    for (const sql of [
+      `INSERT INTO jobs (task) VALUES (pg_read_file('${db.folder}/host.txt'))`,
+      `INSERT INTO jobs (task) VALUES (set_config('role', 'none', true))`,
+      `INSERT INTO jobs (task) VALUES ($$SELECT set_config('role', 'none', true)$$)`,
+      `INSERT INTO jobs (task) SELECT rolpassword FROM pg_authid`,
+      `UPDATE pg_proc SET prosecdef = true WHERE proname = 'evaluate'`,
+    ])
+      expect(await refused(sql)).toMatch(/permission denied|cannot set parameter|superuser's URL/);
+    expect(await db.admin('SELECT task FROM jobs ORDER BY id')).toEqual([{ task: 'a' }, { task: 'c' }]);
+    await db.admin('DROP TABLE jobs');
+  });
+
   test('connections close with the server, though a subclass has an onStop of its own', async () => {
     class Mine extends SqlProvider {
       onStop() {}
@@ -203,8 +231,11 @@ describeWith({ PostgreSQL: INITDB })('PostgreSQL', () => {
   });
 
   test('a user who cannot be kept from the files stops the boot', async () => {
-    await expect(open({ url: db.url(), write: true })).rejects.toThrow(/superuser.*CREATE ROLE/);
-    await expect(open({ url: db.url('filer') })).rejects.toThrow(/pg_read_server_files/);
+    await expect(open({ url: db.url('filer') })).rejects.toThrow(/pg_read_server_files.*CREATE ROLE/);
+    await open({ url: db.url(), write: true });
+    await db.admin('GRANT pg_read_server_files TO tercet_writer');
+    await expect(open({ url: db.url(), write: true })).rejects.toThrow(/tercet_writer.*pg_read_server_files/);
+    await db.admin('REVOKE pg_read_server_files FROM tercet_writer');
   });
 
   test.each(['hunter2', 'hunter2/x', '1/hunter2', '1#hunter2', '1?hunter2', 'hunter2%zz'])(

@@ -9,6 +9,9 @@ interface Reply {
   readonly error?: { readonly code?: string; readonly message: string; readonly opened: boolean };
 }
 
+/** These set the whole process, as soon as they are compiled. SQLite has no escapes that could hide a name. */
+const PROCESS_PRAGMAS = /(?:soft|hard)_heap_limit|(?:temp|data)_store_directory/i;
+
 /** A process that runs SQLite statements. Nothing short of ending a process interrupts the driver. */
 export class SqliteConnection implements Connection {
   usable = true;
@@ -58,8 +61,7 @@ export class SqliteConnection implements Connection {
     this.#child.send(statement);
     const { answer, error } = await this.#reply();
     this.#running = undefined;
-    // A few pragmas are settings of the whole process, and take effect as soon as they are compiled.
-    if (/\bpragma\b/i.test(statement.sql)) this.usable = false;
+    if (PROCESS_PRAGMAS.test(statement.sql)) this.usable = false;
     if (!error) return answer;
     if (!error.opened || error.code === 'SQLITE_NOTADB')
       throw new Error(`Cannot open the SQLite database ${this.#file}: ${error.message}`);
