@@ -230,6 +230,20 @@ test('list_files pages, and read_file takes lines', async () => {
   expect(await refused('read_file', { path: 'd/0', line: 4 })).toMatch('ends at line 3');
 });
 
+test('many searches at once share a few threads, and each gets its own matches', async () => {
+  const numbers = Array.from({ length: 40 }, (_each, index) => index);
+  const { search } = await open({
+    root: folderWith(Object.fromEntries(numbers.map((n) => [`${n}.txt`, `<${n}>`]))).root,
+  });
+  const threads = () => (process.report.getReport() as any).workers.length;
+  const before = threads();
+  const found = await Promise.all(numbers.map((n) => search({ query: `<${n}>` })));
+  expect(found.map(({ matches }) => matches)).toEqual(
+    numbers.map((n) => [{ path: `${n}.txt`, line: 1, text: `<${n}>` }]),
+  );
+  expect(threads() - before).toBeLessThanOrEqual(4);
+});
+
 test('a search finds lines and paths, says when it stops, and cannot hang the server', async () => {
   const { root } = folderWith({
     'a.txt': '\uFEFFone\r\nTwo (2)\r\n',

@@ -20,7 +20,7 @@ import { absent, readBytes } from './disk.js';
 import { Editor, notFound } from './editor.js';
 import * as inputs from './inputs.js';
 import type { EditInput, ListInput, PathInput, ReadInput, SearchInput, WriteInput } from './inputs.js';
-import { type SearchResult, search } from './search.js';
+import { type SearchResult, Searcher } from './search.js';
 import { type Entry, Tree, type Visibility, isFolder, keyOf } from './tree.js';
 import { Watcher } from './watcher.js';
 
@@ -49,6 +49,7 @@ export class FileProvider extends Provider {
   #tree: Tree | undefined;
   #editor: Editor | undefined;
   #watcher: Watcher | undefined;
+  #searcher: Searcher | undefined;
 
   constructor(options: FileOptions) {
     super(options);
@@ -177,6 +178,7 @@ export class FileProvider extends Provider {
       if (/^image\/(?:png|jpeg|gif|webp)$/.test(mimeType)) return image(data, mimeType);
       return mimeType.startsWith('audio/') ? audio(data, mimeType) : embed(BASE + keyOf(tidy(path)), data, mimeType);
     }
+    if (line === 1 && lines === Infinity) return data;
     const all = data.split(/(?<=\n)/);
     if (line > all.length) throw new UserError(`${path} ends at line ${all.length}.`);
     return all.slice(line - 1, line - 1 + lines).join('');
@@ -186,7 +188,7 @@ export class FileProvider extends Provider {
   async searchFiles(input: SearchInput, ctx: Context): Promise<SearchResult> {
     const folder = await this.#folder(tidy(input.folder ?? ''));
     if (folder === undefined) throw notFound(input.folder!);
-    return search(this.#files.files(folder), input, this.#options, ctx.signal);
+    return this.#searches.search(this.#files.files(folder), input, ctx.signal);
   }
 
   /** The tool `write_file`. */
@@ -219,6 +221,16 @@ export class FileProvider extends Provider {
   get #changes(): Editor {
     if (this.#options.write !== true) throw new Error('This FileProvider only reads. Give it write: true.');
     return (this.#editor ??= new Editor(this.#files, this.#options.maxBytes));
+  }
+
+  get #searches(): Searcher {
+    if (this.#searcher) return this.#searcher;
+    const searcher = new Searcher(this.#options);
+    this.defer(() => {
+      this.#searcher = undefined;
+      return searcher.close();
+    });
+    return (this.#searcher = searcher);
   }
 
   #watch(tree: Tree): void {

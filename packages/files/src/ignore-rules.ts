@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { lstat, readFile } from 'node:fs/promises';
+import { type Stats, existsSync, lstatSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { LRUCache } from 'lru-cache';
@@ -25,6 +25,15 @@ export function isIgnored(layers: Layers, path: string): boolean {
     if (ignored || unignored) return ignored;
   }
   return false;
+}
+
+/** Every read asks this of each folder on its way, and most have no such file. A rejection for each would cost half the read. */
+function statsOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    return absent(error as NodeJS.ErrnoException);
+  }
 }
 
 /** Git's ignore rules for a root, as they are on disk at each use. */
@@ -73,7 +82,7 @@ export class IgnoreRules {
   }
 
   async #read(file: string, lead: string, drop: number): Promise<Layer[]> {
-    const stats = await lstat(file).catch(absent);
+    const stats = statsOf(file);
     if (!stats?.isFile()) return [];
     const stamp = `${file} ${stats.ino} ${stats.size} ${stats.ctimeMs}`;
     const patterns = this.#compiled.get(stamp) ?? this.compile(new TextDecoder().decode(await readFile(file)));

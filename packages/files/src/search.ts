@@ -20,6 +20,14 @@ interface File {
   readonly real: string;
 }
 
+/** A thread, and the searches that take turns in it. */
+interface Lane {
+  worker?: Worker;
+  load: number;
+  last: Promise<unknown>;
+}
+
+const THREADS = 4;
 const MAX_MATCHES = 200;
 const BATCH = 200;
 
@@ -27,7 +35,7 @@ const BATCH = 200;
 // same in a bundled server.
 const PROGRAM = `
 const [fs, { isUtf8 }, { parentPort, workerData }] = ['fs', 'buffer', 'worker_threads'].map((name) => require(name));
-const { pattern, maxBytes, flags, descriptors } = workerData;
+const { maxBytes, flags, descriptors } = workerData;
 
 function read(real) {
   let fd;
@@ -49,7 +57,7 @@ function excerpt(line, at) {
   return (start > 0 ? '…' : '') + line.slice(start, start + 300).toWellFormed() + (line.length > start + 300 ? '…' : '');
 }
 
-parentPort.on('message', ({ files, room }) => {
+parentPort.on('message', ({ pattern, files, room }) => {
   const matches = [];
   let skipped = 0;
   for (const { path, real } of files) {
@@ -81,36 +89,60 @@ async function* batches(files: AsyncIterable<File>): AsyncGenerator<File[]> {
   yield batch;
 }
 
-/** Finds the paths and lines that match. At the time limit it gives what it has. */
-export async function search(
-  files: AsyncIterable<File>,
-  input: SearchInput,
-  { maxBytes, searchMs }: { maxBytes: number; searchMs: number },
-  cancelled: AbortSignal,
-): Promise<SearchResult> {
-  const workerData = { pattern: patternOf(input), maxBytes, flags: READ_FLAGS, descriptors: DESCRIPTORS };
-  const worker = new Worker(PROGRAM, { eval: true, workerData, execArgv: [], env: {} });
-  const timeout = AbortSignal.timeout(searchMs);
-  const signal = AbortSignal.any([cancelled, timeout]);
-  const result: SearchResult = { matches: [], skipped: 0, truncated: false };
-  const cut = (reason: string): SearchResult => ({
-    ...result,
-    truncated: true,
-    note: `${reason} Narrow the query or the folder.`,
-  });
-  try {
-    for await (const batch of batches(files)) {
-      worker.postMessage({ files: batch, room: MAX_MATCHES - result.matches.length });
-      const [found] = (await once(worker, 'message', { signal })) as [SearchResult];
-      result.skipped += found.skipped;
-      result.matches.push(...found.matches);
-      if (result.matches.splice(MAX_MATCHES).length > 0) return cut(`Only the first ${MAX_MATCHES} matches are here.`);
-    }
-    return result;
-  } catch (error) {
-    if (!timeout.aborted) throw error;
-    return cut(`The search was stopped at the time limit of ${searchMs} ms.`);
-  } finally {
-    await worker.terminate();
+/** Runs searches in a few threads, which it keeps: each takes long to start, and megabytes of memory. */
+export class Searcher {
+  readonly #lanes = Array.from({ length: THREADS }, (): Lane => ({ load: 0, last: Promise.resolve() }));
+
+  constructor(private readonly limits: { readonly maxBytes: number; readonly searchMs: number }) {}
+
+  /** Finds the paths and lines that match. At the time limit it gives what it has. */
+  search(files: AsyncIterable<File>, input: SearchInput, cancelled: AbortSignal): Promise<SearchResult> {
+    const pattern = patternOf(input);
+    const lane = this.#lanes.reduce((best, each) => (each.load < best.load ? each : best));
+    lane.load++;
+    const found = lane.last.then(() => this.#run(lane, files, pattern, cancelled)).finally(() => lane.load--);
+    lane.last = found.catch(() => {});
+    return found;
   }
+
+  async close(): Promise<void> {
+    for (const lane of this.#lanes) await lane.last.then(() => stop(lane));
+  }
+
+  async #run(lane: Lane, files: AsyncIterable<File>, pattern: RegExp, cancelled: AbortSignal): Promise<SearchResult> {
+    cancelled.throwIfAborted();
+    const { maxBytes, searchMs } = this.limits;
+    const workerData = { maxBytes, flags: READ_FLAGS, descriptors: DESCRIPTORS };
+    const worker = (lane.worker ??= new Worker(PROGRAM, { eval: true, workerData, execArgv: [], env: {} }));
+    const timeout = AbortSignal.timeout(searchMs);
+    const signal = AbortSignal.any([cancelled, timeout]);
+    const result: SearchResult = { matches: [], skipped: 0, truncated: false };
+    const cut = (reason: string): SearchResult => ({
+      ...result,
+      truncated: true,
+      note: `${reason} Narrow the query or the folder.`,
+    });
+    try {
+      for await (const batch of batches(files)) {
+        worker.postMessage({ pattern, files: batch, room: MAX_MATCHES - result.matches.length });
+        const [found] = (await once(worker, 'message', { signal })) as [SearchResult];
+        result.skipped += found.skipped;
+        result.matches.push(...found.matches);
+        if (result.matches.splice(MAX_MATCHES).length > 0)
+          return cut(`Only the first ${MAX_MATCHES} matches are here.`);
+      }
+      return result;
+    } catch (error) {
+      await stop(lane);
+      if (!timeout.aborted) throw error;
+      return cut(`The search was stopped at the time limit of ${searchMs} ms.`);
+    } finally {
+      worker.unref();
+    }
+  }
+}
+
+async function stop(lane: Lane): Promise<void> {
+  await lane.worker?.terminate();
+  lane.worker = undefined;
 }
