@@ -58,12 +58,16 @@ export function onlyReads({ method }: Operation): boolean {
 }
 
 /** The URL that the description gives for an operation. */
-export function serverOf({ root, url }: Description, { node, pathItem }: Declared): URL {
+export function serverOf({ root }: Description, { node, pathItem }: Declared): string {
   const server: Node | undefined = node.servers?.[0] ?? pathItem.servers?.[0] ?? root.servers?.[0];
-  const text = String(server?.url ?? '/').replace(
+  return String(server?.url ?? '/').replace(
     /\{([^}]*)\}/g,
     (all, name: string) => server?.variables?.[name]?.default ?? all,
   );
+}
+
+/** A server's URL may be relative to the description's own. */
+export function absolute(text: string, { url }: Description): URL {
   if (URL.canParse(text, url) && !text.includes('{')) return new URL(text, url);
   throw new Error(`The OpenAPI description names no full server URL (it has "${text}"). Set \`baseUrl\`.`);
 }

@@ -3,7 +3,7 @@ import { type Capability, type Context, type Guards, Provider, UserError, tool }
 import { JSON_TYPE } from './body.js';
 import { Description, type Node } from './description.js';
 import { exchange, failureOf } from './exchange.js';
-import { type Declared, type Operation, onlyReads, operationsOf, serverOf } from './operations.js';
+import { type Declared, type Operation, absolute, onlyReads, operationsOf, serverOf } from './operations.js';
 import { isConfigured, requestFor } from './request.js';
 import { valueOf } from './response.js';
 import { Schemas } from './schemas.js';
@@ -27,7 +27,7 @@ export interface OpenApiOptions extends Guards {
 interface Route {
   readonly signature: Signature;
   readonly base: URL;
-  readonly accept: string;
+  readonly responses: Node | undefined;
 }
 
 const MAX_RESPONSE_BYTES = 6 * 1024 * 1024;
@@ -60,14 +60,17 @@ export class OpenApiProvider extends Provider {
         `Operations that write are hidden (${included.length - published.length}). \`write: true\` publishes them.`,
       );
     }
+    const servers = new Map<string, URL>();
+    const baseOf = (server: string): URL =>
+      servers.get(server) ?? servers.set(server, checked(absolute(server, description))).get(server)!;
     return published.flatMap((declared) => {
       const { operation, node } = declared;
-      const configured = { base: base ?? checked(serverOf(description, declared)), headers };
+      const configured = { base: base ?? baseOf(serverOf(description, declared)), headers };
       try {
         const signature = new Signature(declared, description, schemas, (parameter) =>
           isConfigured(configured, parameter),
         );
-        this.#routes.set(operation, { signature, base: configured.base, accept: acceptOf(node) });
+        this.#routes.set(operation, { signature, base: configured.base, responses: node.responses });
         return this.#tool(declared, signature);
       } catch (error) {
         skip(`${operation.method} ${operation.path}`, error);
@@ -78,10 +81,10 @@ export class OpenApiProvider extends Provider {
 
   /** Runs every tool. Gives the response's JSON, text or content, and throws a `UserError` for a failure. */
   async call(operation: Operation, input: Readonly<Record<string, unknown>>, ctx: Context): Promise<unknown> {
-    const { signature, base, accept } = this.#routes.get(operation)!;
+    const { signature, base, responses } = this.#routes.get(operation)!;
     const parts = await signature.split(input);
     const headers = toHeaders(this.#options.headers, await this.headersFor(operation, ctx));
-    const request = requestFor(operation, parts, { base, headers }, accept);
+    const request = requestFor(operation, parts, { base, headers }, acceptOf(responses));
     try {
       const response = await exchange(request, ctx.signal);
       return await valueOf(response, operation.name, this.#options.maxResponseBytes ?? MAX_RESPONSE_BYTES);
@@ -147,7 +150,7 @@ function toHeaders(...sets: OpenApiOptions['headers'][]): Map<string, string> {
 }
 
 /** JSON where the API has a choice. */
-function acceptOf({ responses }: Node): string {
+function acceptOf(responses: Node | undefined): string {
   const types = Object.entries<Node | null>(responses ?? {}).flatMap(([status, response]) =>
     status.startsWith('2') ? Object.keys(response?.content ?? {}) : [],
   );

@@ -157,7 +157,7 @@ export class Schemas {
 function isKept(keyword: string, value: unknown): boolean {
   if (TEXTS.has(keyword)) return typeof value === 'string';
   if (NUMBERS.has(keyword)) return typeof value === 'number';
-  if (keyword === 'type') return [value].flat().every((type) => TYPES.has(type));
+  if (keyword === 'type') return TYPES.has(value) || (Array.isArray(value) && value.every((type) => TYPES.has(type)));
   if (keyword === 'enum' || keyword === 'required') return Array.isArray(value) && value.length > 0;
   if (keyword !== 'pattern') return VALUES.has(keyword);
   try {

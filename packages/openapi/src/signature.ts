@@ -40,6 +40,7 @@ export class Signature {
   readonly #body: Body | undefined;
   /** The body's own schema, if its fields are spread among the arguments, where they cannot say all that it does. */
   readonly #spread: JsonSchema | undefined;
+  #check: JsonSchema | undefined;
 
   /** `isConfigured` says whether the provider's options give a parameter its value. */
   constructor(
@@ -57,7 +58,7 @@ export class Signature {
     const definitions = schemas.definitions([...parameters, ...(body ? [body] : [])].map(({ schema }) => schema));
     const whole = body && { ...body.schema.json, ...definitions };
     const fields = whole && fieldsOf(whole, body.required);
-    this.#spread = fields && { ...flattenRoot(whole), ...whole, type: 'object' };
+    this.#spread = fields && whole;
     this.#arguments = [
       ...(fields ?? (body ? [{ name: 'body', json: body.schema.json, required: body.required, target: body }] : [])),
       ...parameters.map((target) => ({
@@ -89,8 +90,10 @@ export class Signature {
       else if ('encode' in target) value = given;
       else if (given !== null) parameters.push([target, target.isJson ? jsonOf(given) : given]);
     }
-    if (this.#spread && (fields.length > 0 || this.#body!.required))
-      value = await validate(this.#spread, Object.fromEntries(fields));
+    if (this.#spread && (fields.length > 0 || this.#body!.required)) {
+      this.#check ??= { ...flattenRoot(this.#spread), ...this.#spread, type: 'object' };
+      value = await validate(this.#check, Object.fromEntries(fields));
+    }
     return { parameters, content: value === undefined ? undefined : this.#body!.encode(value) };
   }
 }
