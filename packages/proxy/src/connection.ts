@@ -33,6 +33,7 @@ const HANDSHAKE_MS = 30_000;
 const STDIO_PROBE_MS = 10_000;
 const CHECK_MS = 30_000;
 const PAUSE_MS = 250;
+const SETTLE_MS = 1000;
 const GOODBYE_MS = 1000;
 const MAX_ROUNDS = 100;
 
@@ -60,7 +61,7 @@ export class Connection {
     this.#client = client;
     for (const method of QUESTIONS) {
       client.setRequestHandler(method, async ({ params }, { mcpReq }) => {
-        const ctx = await this.#switchboard.asker(params?._meta?.[CALL], mcpReq.signal);
+        const ctx = await this.#switchboard.asker(method, params?._meta?.[CALL], mcpReq.signal);
         return (await ask(ctx, { method, params })) as never;
       });
     }
@@ -99,6 +100,9 @@ export class Connection {
     this.closed.removeEventListener('abort', hangUp);
     client.onclose = () => this.#closed.abort();
     client.onerror = () => void this.check();
+    // Many servers ask for roots as they start, and keep them. That must find no call in flight to be taken for.
+    if (!this.#isModern) await client.ping({ timeout: SETTLE_MS }).catch(() => {});
+    this.closed.throwIfAborted();
 
     const has = client.getServerCapabilities() ?? {};
     const announced = KINDS.filter((kind) => has[kind]?.listChanged);
@@ -114,14 +118,19 @@ export class Connection {
     return listingOf(this.#client, this.sdk, this.log);
   }
 
-  async forward(request: Forwarded, ctx: Context): Promise<Fields> {
-    const line = await this.#switchboard.open(`${request.method} ${request.params.name ?? ''}`, ctx, !this.#isModern);
-    let result: Fields | undefined;
-    try {
-      return (result = await this.#converse(request, line));
-    } finally {
-      this.#switchboard.close(line, result !== undefined && result.isError !== true);
-    }
+  /** A call that only reads, and fails after a question was refused, is sent again. By then it takes turns. */
+  async forward(request: Forwarded, ctx: Context, mayRepeat = true): Promise<Fields> {
+    const { method, params, tool } = request;
+    const repeatable = method !== 'tools/call' || tool?.annotations?.readOnlyHint === true;
+    const target = `${method} ${params.name ?? ''}`;
+    const line = await this.#switchboard.open({ target, ctx, repeatable }, !this.#isModern);
+    const outcome = this.#converse(request, line);
+    const succeeded = await outcome.then(
+      ({ isError }) => isError !== true,
+      () => false,
+    );
+    this.#switchboard.close(line, succeeded);
+    return !succeeded && line.refused && repeatable && mayRepeat ? this.forward(request, ctx, false) : outcome;
   }
 
   /** Has the upstream report changes to a resource, until `signal` fires. */

@@ -1,7 +1,9 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
+import { Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { Server as SdkServer } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { McpServer } from '@modelcontextprotocol/server';
@@ -140,16 +142,54 @@ describe.each(Object.keys(UNRELATED))('a question that does not name its call, o
     expect([a.asked, b.asked]).toEqual([['For a'], []]);
   });
 
-  test('is refused if two calls ask at once, and they take turns from then on', async () => {
+  test('is refused if two calls that only read ask at once, and they are sent again in turn', async () => {
     const { a, b, hanging } = await start();
-    const both = () => Promise.all([call(a, 'ask_later', { who: 'a' }), call(b, 'ask_later', { who: 'b' })]);
-    const first = both();
+    const both = Promise.all([call(a, 'ask_later', { who: 'a' }), call(b, 'ask_later', { who: 'b' })]);
     await hanging(2);
     await call(a, 'release');
-    expect(await first).toEqual([expect.stringContaining('cannot tell'), expect.stringContaining('cannot tell')]);
-    expect(await both()).toEqual(['a', 'b']);
+    expect(await both).toEqual(['a', 'b']);
     expect([a.asked, b.asked]).toEqual([['For a'], ['For b']]);
   });
+});
+
+test('the first calls of a tool that writes, and is slow to ask, each run once and get their own answer', async () => {
+  const upstream = sdkServer();
+  let runs = 0;
+  upstream.registerTool('order', {}, async () => {
+    runs++;
+    await delay(1000);
+    const requestedSchema = { type: 'object', properties: { answer: { type: 'string' } } };
+    const { content } = await upstream.server.elicitInput({ message: 'Who?', requestedSchema });
+    return { content: [{ type: 'text', text: content.answer }] };
+  });
+  const server = serve([new ProxyProvider({ server: upstream, write: true })]);
+  const people = [await person(server, 'a'), await person(server, 'b')];
+  expect(await Promise.all(people.map((each) => call(each, 'order')))).toEqual(['a', 'b']);
+  expect(runs).toBe(2);
+});
+
+test('the roots that a restarted upstream asks for are not taken from the caller who woke it', async () => {
+  const upstream = sdkServer();
+  const answers = [];
+  upstream.server.oninitialized = () => void answers.push(upstream.server.listRoots().catch(() => 'refused'));
+  const client = await connect(serve([new ProxyProvider({ server: upstream })]), { roots: [{ uri: 'file:///mine' }] });
+  await upstream.close();
+  expect(await call(client, 'count')).toBe('counted');
+  expect(await Promise.all(answers)).toEqual(['refused', 'refused']);
+});
+
+test('a burst of calls that fills the pipe to a program is answered, with one listener on it at a time', async () => {
+  const drains = jest.spyOn(Socket.prototype, 'once');
+  afterTest(() => jest.restoreAllMocks());
+  const client = await connect(serve([new ProxyProvider(SOURCES['2025 over stdio']())]));
+  let waiting = 0;
+  drains.mockImplementation(function (event, listener) {
+    if (event === 'drain') waiting = Math.max(waiting, this.listenerCount('drain') + 1);
+    return EventEmitter.prototype.once.call(this, event, listener);
+  });
+  const calls = Array.from({ length: 50 }, () => call(client, 'touch', { uri: 'x'.repeat(100_000) }));
+  expect(new Set(await Promise.all(calls))).toEqual(new Set(['touched']));
+  expect(waiting).toBe(1);
 });
 
 test('the question of a cancelled call does not reach another caller', async () => {
@@ -378,6 +418,26 @@ test.each([{}, { url: undefined }, { url: 'localhost:3000' }, { url: 'http://loc
 const EVERYTHING = testTool('@modelcontextprotocol/server-everything/dist/index.js');
 
 describeWith({ 'server-everything': EVERYTHING, 'Node 22': NODE_22 })('server-everything', () => {
+  test('asks each of two callers at once their own questions, from the first call on', async () => {
+    const proxy = new ProxyProvider({ command: NODE_22, args: [EVERYTHING, 'stdio'], write: true, bootMs: 25_000 });
+    const server = serve([proxy]);
+    const visit = async (era) => {
+      const sample = async (request) => (await delay(100), `${era} on ${/topic-\d+/.exec(JSON.stringify(request))[0]}`);
+      const elicit = async () => (await delay(700), { name: `Person ${era}` });
+      const client = await connect(server, { as: { id: era }, era, sample, elicit });
+      for (let round = 0; round < 2; round++) {
+        const [sampled, elicited] = await Promise.all([
+          call(client, 'trigger-sampling-request', { prompt: `topic-${era}` }),
+          call(client, 'trigger-elicitation-request'),
+          call(client, 'echo', { message: 'meanwhile' }),
+        ]);
+        expect(sampled).toContain(`${era} on topic-${era}`);
+        expect(elicited).toContain(`Person ${era}`);
+      }
+    };
+    await Promise.all(ERAS.map(visit));
+  });
+
   test.each(ERAS)('serves a %s client', async (era) => {
     const lines = [];
     const proxy = new ProxyProvider({ command: NODE_22, args: [EVERYTHING, 'stdio'], write: true, bootMs: 25_000 });

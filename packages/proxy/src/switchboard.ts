@@ -7,7 +7,13 @@ export interface Line {
   readonly target: string;
   readonly ctx: Context;
   readonly canAnswer: boolean;
+  /** Running it twice does no harm. */
+  readonly repeatable: boolean;
   cancelled?: boolean;
+  /** It has been given a question. */
+  asked?: boolean;
+  /** A question that may have been its own was refused. */
+  refused?: boolean;
 }
 
 interface Held {
@@ -19,6 +25,8 @@ interface Held {
 
 /** How long a target's first call waits for another to show whether it asks questions. */
 const FIRST_CALL_WAIT_MS = 500;
+/** The same, when a refused question would cost one of the two its call, because that cannot be sent again. */
+const LONG_WAIT_MS = 2000;
 /** How long calls that all seem to wait for a held question get to prove otherwise. */
 const DEADLOCK_MS = 2000;
 /** An upstream never says when it has stopped a cancelled call. It is taken to have, after this. */
@@ -41,21 +49,20 @@ export class Switchboard {
   #opened = 0;
 
   /** Resolves when the call may be sent. `takesTurns` is off for an upstream whose questions always name their call. */
-  open(target: string, ctx: Context, takesTurns: boolean): Promise<Line> {
+  open(call: Pick<Line, 'target' | 'ctx' | 'repeatable'>, takesTurns: boolean): Promise<Line> {
+    const { target, ctx } = call;
     const { elicitation, sampling, roots } = ctx.client.capabilities;
-    const line: Line = { id: ++this.#opened, target, ctx, canAnswer: Boolean(elicitation ?? sampling ?? roots) };
+    const line: Line = { ...call, id: ++this.#opened, canAnswer: Boolean(elicitation ?? sampling ?? roots) };
     return new Promise((resolve, reject) => {
       let patience: NodeJS.Timeout | undefined;
-      let patient = true;
+      const since = performance.now();
       const attempt = (): void => {
-        const habit = this.#habits.get(target);
-        const waits = takesTurns && (habit ? habit !== 'quiet' : patient) && this.#hasRival(line);
-        if (waits && !ctx.signal.aborted) {
-          patience ??= setTimeout(() => ((patient = false), attempt()), FIRST_CALL_WAIT_MS);
+        if (takesTurns && !ctx.signal.aborted && this.#mustWait(line, performance.now() - since)) {
+          if (!this.#habits.has(target)) patience ??= setInterval(attempt, FIRST_CALL_WAIT_MS / 5);
           this.#waiting.add(attempt);
           return ctx.signal.addEventListener('abort', attempt);
         }
-        clearTimeout(patience);
+        clearInterval(patience);
         this.#waiting.delete(attempt);
         ctx.signal.removeEventListener('abort', attempt);
         if (ctx.signal.aborted) return reject(ctx.signal.reason);
@@ -67,7 +74,8 @@ export class Switchboard {
   }
 
   close(line: Line, succeeded: boolean): void {
-    if (succeeded && this.#habits.get(line.target) !== 'asks') this.#habits.set(line.target, 'quiet');
+    if (succeeded && !line.asked && !line.refused && this.#habits.get(line.target) !== 'asks')
+      this.#habits.set(line.target, 'quiet');
     for (const held of this.#held) {
       if (!held.suspects.has(line)) continue;
       // A call that failed may have left this question behind.
@@ -92,13 +100,13 @@ export class Switchboard {
   }
 
   /** The call that asked a question. `id` is its id, if the transport knows it. */
-  async asker(id: unknown, withdrawn: AbortSignal): Promise<Context> {
-    const ctx = id === undefined ? (await this.#hold(withdrawn))?.ctx : this.find(id);
+  async asker(method: string, id: unknown, withdrawn: AbortSignal): Promise<Context> {
+    const ctx = id === undefined ? (await this.#hold(method, withdrawn))?.ctx : this.find(id);
     if (!ctx) throw new Error(UNPLACED);
     return ctx;
   }
 
-  #hold(withdrawn: AbortSignal): Promise<Line | undefined> {
+  #hold(method: string, withdrawn: AbortSignal): Promise<Line | undefined> {
     const lines = [...this.#lines.values()];
     const suspects = new Set(lines.filter(({ cancelled }) => !cancelled));
     return new Promise((resolve) => {
@@ -115,8 +123,12 @@ export class Switchboard {
           // story if the one that is left has never been seen to ask.
           const isQuiet = line && this.#habits.get(line.target) === 'quiet';
           const isSure = line && !lines.some((other) => (other.cancelled || isQuiet) && !isSameCaller(other, line));
-          for (const { target } of suspects) {
-            if (this.#habits.get(target) !== 'asks') this.#habits.set(target, isSure ? 'asks' : 'suspected');
+          // Servers also ask for roots of their own accord, so the call that was in flight may be a bystander.
+          const habit = isSure && method !== 'roots/list' ? 'asks' : 'suspected';
+          for (const suspect of suspects) {
+            const { target } = suspect;
+            suspect[isSure ? 'asked' : 'refused'] = true;
+            if (this.#habits.get(target) !== 'asks') this.#habits.set(target, habit);
           }
           resolve(isSure ? line : undefined);
         },
@@ -133,14 +145,15 @@ export class Switchboard {
     else if (!suspects.some(({ canAnswer }) => canAnswer)) held.settle();
   }
 
-  #hasRival(line: Line): boolean {
+  #mustWait(line: Line, waitedMs: number): boolean {
+    const habit = this.#habits.get(line.target);
+    if (habit === 'quiet') return false;
     for (const other of this.#lines.values()) {
-      if (
-        other.cancelled
-          ? line.canAnswer && !isSameCaller(line, other)
-          : (line.canAnswer || other.canAnswer) && this.#habits.get(other.target) !== 'quiet'
-      )
-        return true;
+      const isRival = other.cancelled
+        ? line.canAnswer && !isSameCaller(line, other)
+        : (line.canAnswer || other.canAnswer) && this.#habits.get(other.target) !== 'quiet';
+      const isRisky = !other.asked && !other.cancelled && !(line.repeatable && other.repeatable);
+      if (isRival && (habit || waitedMs < (isRisky ? LONG_WAIT_MS : FIRST_CALL_WAIT_MS))) return true;
     }
     return false;
   }

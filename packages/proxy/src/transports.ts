@@ -51,9 +51,21 @@ export function nameOf(source: Source): string {
 export async function transportTo(source: Source, sdk: Sdk): Promise<Transport> {
   if ('url' in source) return overHttp(source, sdk);
   if ('server' in source) return inProcess(source, sdk);
+  return overStdio(source);
+}
+
+/** Sends one message at a time, as each that finds the pipe full would add a listener to it. */
+async function overStdio({ command, args = [], env, cwd }: StdioSource): Promise<Transport> {
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
-  const { command, args = [], env, cwd } = source;
-  return new StdioClientTransport({ command, args: [...args], env: defined(env), cwd });
+  const transport = new StdioClientTransport({ command, args: [...args], env: defined(env), cwd });
+  const send = transport.send.bind(transport);
+  let last: Promise<unknown> = Promise.resolve();
+  transport.send = (message) => {
+    const sent = last.then(() => send(message));
+    last = sent.catch(() => {});
+    return sent;
+  };
+  return transport;
 }
 
 /** Each call goes through a transport of its own, in the same session, so that what comes on its stream is known as its. */

@@ -57,7 +57,7 @@ export class Upstream {
       if (error instanceof UserError || ctx.signal.aborted) throw error;
       if (error instanceof this.sdk.ProtocolError)
         throw new UserError(error.message, { code: error.code, data: error.data });
-      // A server that has forgotten our session turns the request away unread. Nothing else is safe to send twice.
+      // A server that has forgotten our session turns the request away unread. So it is safe to send twice.
       const { status } = error as { status?: number };
       if (!(await connection.check()) && mayResend && (status === 404 || status === 400))
         return this.forward(request, ctx, false);
