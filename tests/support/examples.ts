@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from './needs.js';
-import { type Running, start, urlOf } from './processes.js';
+import { type Running, eventually, start, urlOf } from './processes.js';
 
 export interface Example {
   readonly url: string;
@@ -23,7 +23,11 @@ export async function startExample(name: string, env: NodeJS.ProcessEnv = {}): P
     rmSync(data, { recursive: true, force: true });
   };
   try {
-    return { url: await urlOf(running, 100_000), running, stop };
+    let ended = false;
+    void running.exited.then(() => (ended = true));
+    await eventually(() => ended || urlOf(running, 0), 100_000);
+    if (ended) throw new Error(`The example ${name} exited with ${await running.exited}:\n${running.stderr}`);
+    return { url: await urlOf(running), running, stop };
   } catch (error) {
     await stop();
     throw error;
