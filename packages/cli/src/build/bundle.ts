@@ -56,7 +56,9 @@ function packages(project: Project, external: readonly string[], left: Set<strin
         const name = /^(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? id;
         if (!external.includes(name)) {
           if (TERCET.test(id)) return resolveTercet(project, id);
-          const found = await this.resolve(id, importer, { kind });
+          // One copy, even if Tercet is linked and has its own: `@Exclude` is recorded in the copy that it came from.
+          const shared = name === 'class-transformer' ? await this.resolve(id, project.entry, { kind }) : null;
+          const found = shared ?? (await this.resolve(id, importer, { kind }));
           if (!found || found.external) return null;
           // Only this build can be pruned, which drops the phone-number tables unless a validator needs them.
           if (id === 'class-validator') return this.resolve(join(dirname(found.id), '../esm2015/index.js'), importer);

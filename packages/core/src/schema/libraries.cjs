@@ -9,3 +9,9 @@ exports.transformerStorages = [
   () => require('class-transformer/esm5/storage.js'),
   () => require('class-transformer/esm2015/storage.js'),
 ];
+
+// A project that links Tercet, rather than installing it, has a class-transformer of its own beside ours.
+exports.loadedStorages = () =>
+  Object.keys(require.cache ?? {})
+    .filter((file) => /class-transformer[\\/]cjs[\\/]storage\.js$/.test(file))
+    .map((file) => require.cache[file].exports.defaultMetadataStorage);

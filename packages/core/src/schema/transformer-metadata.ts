@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { ExposeMetadata, ExcludeMetadata, TransformMetadata, TypeMetadata } from 'class-transformer';
 import { lineage } from '../model/lineage.js';
-import { classTransformer, transformerStorages } from './libraries.cjs';
+import { classTransformer, loadedStorages, transformerStorages } from './libraries.cjs';
 import { memo } from './memo.js';
 
 export type Direction = 'input' | 'output';
@@ -31,7 +31,14 @@ interface Storage {
   readonly _excludeMetadatas: Table<ExcludeMetadata>;
 }
 
-let storage: Storage | undefined;
+let own: Storage | undefined;
+let storages: Storage[] | undefined;
+
+/** Every copy's storage. A boot reads thousands of classes at once, so they are looked for once for all of those. */
+function allStorages(): Storage[] {
+  if (!storages) queueMicrotask(() => (storages = undefined));
+  return (storages ??= [...new Set([(own ??= findStorage()), ...(loadedStorages() as Storage[])])]);
+}
 
 /** The storage that the public decorators write to. Reading another would send what `@Exclude` hides. */
 function findStorage(): Storage {
@@ -75,7 +82,6 @@ export function applyTransforms(
 }
 
 function read(type: object, direction: Direction): Mapping {
-  const tables = (storage ??= findStorage());
   const members = new Map<string, Member>();
   const member = (key: string): Member => {
     if (!members.has(key)) members.set(key, { key, exposed: false, excluded: false, type: undefined, transforms: [] });
@@ -84,7 +90,10 @@ function read(type: object, direction: Direction): Mapping {
   const applies = ({ toClassOnly, toPlainOnly }: { toClassOnly?: boolean; toPlainOnly?: boolean } = {}): boolean =>
     !toClassOnly === !toPlainOnly || (direction === 'input') === !!toClassOnly;
   let exposedOnly = false;
-  for (const owner of lineage(type).toReversed()) {
+  const declarations = lineage(type)
+    .toReversed()
+    .flatMap((owner) => allStorages().map((tables) => ({ owner, tables })));
+  for (const { owner, tables } of declarations) {
     for (const [property, metadata] of tables._typeMetadatas.get(owner) ?? []) member(property!).type = metadata;
     for (const [property, list] of tables._transformMetadatas.get(owner) ?? []) {
       const active = list.filter(({ options }) => applies(options) && !options?.groups?.length);
