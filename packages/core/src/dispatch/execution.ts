@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
 import { Refusal } from '../model/errors.js';
 import { after } from '../model/limits.js';
+import { nextTurn } from '../model/next-turn.js';
 import type { Origin, Peer } from './request.js';
 
 /** The lifetime of one piece of work: its clock, and its end if that comes early. */
@@ -51,7 +52,9 @@ export class Execution {
 
   limitTo(ms: number): void {
     this.#limitMs = this.#leftMs = ms;
-    this.#runClock();
+    this.#runningSince = this.started;
+    // Most calls end within a turn, and then need no timer.
+    void nextTurn().then(() => this.#ended || this.asked > 0 || this.#runClock(this.started));
   }
 
   /** Stops the clock until the function that it returns is called. */
@@ -63,7 +66,7 @@ export class Execution {
     }
     this.#interrupt();
     return () => {
-      if (--this.waiting === 0 && !this.#ended) this.#runClock();
+      if (--this.waiting === 0 && !this.#ended) this.#runClock(performance.now());
     };
   }
 
@@ -85,6 +88,18 @@ export class Execution {
     if (!this.#ended) this.abort(new Refusal('cancelled', message));
   }
 
+  /** Cancels it when `signal` fires while `applies()`. Most calls end within a turn, and then no listener is needed. */
+  follow(signal: AbortSignal, applies: () => boolean = () => true): void {
+    const cancel = (): void => {
+      if (applies()) this.cancel();
+    };
+    if (signal.aborted) return cancel();
+    void nextTurn().then(() => {
+      if (signal.aborted) cancel();
+      else if (!this.#ended) signal.addEventListener('abort', cancel);
+    });
+  }
+
   throwIfAborted(): void {
     if (this.aborted) throw this.aborted;
   }
@@ -99,10 +114,9 @@ export class Execution {
     if (this.#listeners) for (const listener of this.#listeners) listener();
   }
 
-  #runClock(): void {
-    this.#runningSince = performance.now();
-    // Node keeps one timer list for each duration, so whole numbers keep calls in the same list.
-    this.#timer = after(Math.ceil(this.#leftMs), () => {
+  #runClock(since: number): void {
+    this.#runningSince = since;
+    this.#timer = after(Math.ceil(this.#leftMs - (performance.now() - since)), () => {
       this.abort(
         new Refusal('timeout', `The call timed out after ${this.#limitMs} ms. It may have had effects already.`),
       );

@@ -46,7 +46,8 @@ export async function listPage(
   const { caller } = origin;
   const size = list.startsWith('resource') ? dispatcher.limits.resourcePage : dispatcher.limits.toolPage;
   const [template, after] = cursor ? fromCursor(cursor, caller, list) : ['', undefined];
-  const entries = template ? [] : view.list(caller, list).filter(({ key }) => after === undefined || key > after);
+  const visible = template ? [] : view.list(caller, list);
+  const entries = after === undefined ? visible : visible.filter(({ key }) => key > after);
   if (list !== 'resources' && entries.length <= size) return { [list]: entries.map(({ listing }) => listing) };
 
   const items = entries.slice(0, size + 1).map(({ key, listing }): Item => ({ position: ['', key], listing }));

@@ -204,8 +204,7 @@ export class Endpoint {
       );
     }
     const { execution, result } = this.runtime.dispatcher.call(request);
-    peer.signal.addEventListener('abort', () => execution.cancel());
-    if (peer.signal.aborted) execution.cancel();
+    execution.follow(peer.signal);
     return result.catch((error: unknown) => failedResult(error, kind, '2025'));
   }
 

@@ -106,11 +106,7 @@ export class Parking {
     const { conversation, execution, request } = call;
     return new Promise<Result>((resolve, reject) => {
       let attached = true;
-      const cancel = (): void => {
-        if (attached) execution.cancel();
-      };
-      signal.addEventListener('abort', cancel);
-      if (signal.aborted) cancel();
+      execution.follow(signal, () => attached);
       conversation.nextRound(() => {
         attached = false;
         conversation.attachment = undefined;

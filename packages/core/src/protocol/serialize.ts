@@ -1,26 +1,63 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { LISTS } from '../registry/entry.js';
 
-const listings = new WeakMap<object, string>();
+/** How many callers' different views of one list are kept ready. */
+const VIEWS_KEPT = 8;
 
-/** An entry's listing is frozen, so its text is worked out once. */
-function listingJson(listing: object): string {
-  let json = listings.get(listing);
-  if (json === undefined) {
-    json = JSON.stringify(listing);
-    if (Object.isFrozen(listing)) listings.set(listing, json);
+interface Encoded {
+  readonly items: readonly object[];
+  readonly text: string;
+  readonly bytes: Buffer;
+}
+
+/** The JSON of a list's result, whose items are kept as bytes that a socket can take without a copy. */
+export class ListJson {
+  constructor(
+    readonly head: string,
+    readonly items: Encoded,
+    readonly tail: string,
+  ) {}
+
+  get length(): number {
+    return this.head.length + this.items.text.length + this.tail.length;
   }
-  return json;
+
+  toString(): string {
+    return this.head + this.items.text + this.tail;
+  }
+}
+
+export type Json = string | ListJson;
+
+/** By a list's first item, so that they go when its capability does. */
+const kept = new WeakMap<object, Encoded[]>();
+
+/** An entry's listing never changes, so the same objects give the same text. */
+function encode(items: readonly object[]): Encoded {
+  const views = kept.get(items[0]!) ?? [];
+  const known = views.find(
+    (view) => view.items.length === items.length && view.items.every((item, at) => item === items[at]),
+  );
+  if (known) return known;
+  const text = JSON.stringify(items);
+  const encoded = { items, text, bytes: Buffer.from(text) };
+  // Only an entry's listing is frozen. A list with other items is made anew each time.
+  if (items.every(Object.isFrozen)) kept.set(items[0]!, [encoded, ...views.slice(0, VIEWS_KEPT - 1)]);
+  return encoded;
 }
 
 /** `JSON.stringify` for a message, which would otherwise be nearly all that a long list costs. */
-export function serialize(message: JSONRPCMessage): string {
+export function serialize(message: JSONRPCMessage): Json {
   if (!('result' in message)) return JSON.stringify(message);
-  const list = LISTS.find((name) => Array.isArray(message.result[name]));
-  // A raw result may have a field of that name too.
-  if (!list || 'content' in message.result || 'messages' in message.result) return JSON.stringify(message);
-  const { [list]: items, ...rest } = message.result;
+  const { result } = message;
+  // A raw result may have a field of such a name too.
+  const list =
+    'content' in result || 'messages' in result
+      ? undefined
+      : LISTS.find((name) => (result[name] as object[] | undefined)?.length);
+  if (!list) return JSON.stringify(message);
+  const { [list]: items, ...rest } = result;
   const others = JSON.stringify(rest).slice(1, -1);
-  const result = `{"${list}":[${(items as object[]).map(listingJson).join()}]${others && ','}${others}}`;
-  return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":${result}}`;
+  const head = `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"${list}":`;
+  return new ListJson(head, encode(items as object[]), `${others && ','}${others}}}`);
 }

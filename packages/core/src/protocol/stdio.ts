@@ -68,7 +68,7 @@ export class StdioTransport implements Transport {
     if (behind && isDroppable(message)) return Promise.resolve();
     // A client that does not read gets no more requests served, so it cannot grow our memory.
     if (behind) this.#input.pause();
-    this.#outgoing += `${serialize(message)}\n`;
+    this.#outgoing += `${serialize(message).toString()}\n`;
     // Answers that are ready together share one system call.
     return (this.#flushed ??= new Promise((resolve) => process.nextTick(() => this.#flush(resolve))));
   }

@@ -1,5 +1,6 @@
 import type { RequestId } from '@modelcontextprotocol/server';
 import { REFUSED, errorResponse } from '../message.js';
+import type { Json } from '../serialize.js';
 
 /** A body's bytes, or what a host's own parser made of them, or `undefined` if it is too large. */
 export type Body = { readonly bytes: Uint8Array } | { readonly parsed: unknown } | undefined;
@@ -23,7 +24,7 @@ export abstract class Exchange {
   abstract request(): Request;
   abstract body(maxBytes: number): Promise<Body>;
   /** Sends the whole response. */
-  abstract respond(status: number, json?: string): void;
+  abstract respond(status: number, json?: Json): void;
   /** Starts a streamed 200 response. */
   abstract open(): void;
   abstract write(chunk: string | Uint8Array): void;

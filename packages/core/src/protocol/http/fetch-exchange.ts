@@ -1,4 +1,5 @@
 import { readRequestBody } from '@modelcontextprotocol/server';
+import type { Json } from '../serialize.js';
 import { type Body, Exchange } from './exchange.js';
 
 const encoder = new TextEncoder();
@@ -41,9 +42,9 @@ export class FetchExchange extends Exchange {
     return read.tooLarge ? undefined : { bytes: encoder.encode(read.text) };
   }
 
-  respond(status: number, json?: string): void {
+  respond(status: number, json?: Json): void {
     if (json !== undefined) this.headers['content-type'] = 'application/json';
-    this.#answer(status, json ?? null);
+    this.#answer(status, json?.toString() ?? null);
     this.end();
   }
 

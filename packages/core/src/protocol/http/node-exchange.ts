@@ -1,4 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { nextTurn } from '../../model/next-turn.js';
+import type { Json } from '../serialize.js';
 import { type Body, Exchange } from './exchange.js';
 
 /** How long a client may leave a finished response unread. */
@@ -13,6 +15,7 @@ export class NodeExchange extends Exchange {
   readonly #request: HostRequest;
   readonly #response: ServerResponse;
   readonly #parsed: unknown;
+  #answered = false;
 
   constructor(request: HostRequest, response: ServerResponse, parsed: unknown) {
     super();
@@ -66,23 +69,34 @@ export class NodeExchange extends Exchange {
     });
   }
 
-  respond(status: number, json?: string): void {
+  respond(status: number, json?: Json): void {
+    if (this.#answered) return;
     if (this.#response.headersSent) return this.end();
+    this.#answered = true;
     if (json !== undefined) this.headers['content-type'] = 'application/json';
-    if (status !== 204) this.headers['content-length'] = json === undefined ? 0 : Buffer.byteLength(json);
-    this.#response.writeHead(status, this.headers).end(json);
-    this.#watchStall();
+    const pieces = typeof json === 'object' ? [json.head, json.items.bytes, json.tail] : [json ?? ''];
+    if (status !== 204)
+      this.headers['content-length'] = pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
+    // The answers of one turn of the event loop leave back to back, which under load costs far less than between calls.
+    void nextTurn().then(() => {
+      if (!this.#response.headersSent) this.#response.writeHead(status, this.headers);
+      const last = pieces.pop();
+      for (const piece of pieces) this.#response.write(piece);
+      this.#response.end(last);
+      this.#watchStall();
+    });
   }
 
   open(): void {
-    this.#response.writeHead(200, this.headers).flushHeaders();
+    if (!this.#answered) this.#response.writeHead(200, this.headers).flushHeaders();
   }
 
   write(chunk: string | Uint8Array): void {
-    if (!this.#response.writableEnded) this.#response.write(chunk);
+    if (!this.#answered && !this.#response.writableEnded) this.#response.write(chunk);
   }
 
   end(): void {
+    if (this.#answered) return;
     this.#response.end();
     this.#watchStall();
   }

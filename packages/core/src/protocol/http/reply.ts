@@ -3,9 +3,10 @@ import type { Runtime } from '../../dispatch/runtime.js';
 import type { Caller } from '../../model/caller.js';
 import { Refusal } from '../../model/errors.js';
 import type { Limits } from '../../model/limits.js';
+import { nextTurn } from '../../model/next-turn.js';
 import type { Quota } from '../../model/quota.js';
 import { REFUSED, errorResponse, isDroppable } from '../message.js';
-import { serialize } from '../serialize.js';
+import { type Json, serialize } from '../serialize.js';
 import type { Exchange } from './exchange.js';
 
 /** Proxies and clients give up on a response that is silent for long. */
@@ -20,10 +21,10 @@ export class Reply {
   readonly #quota: Quota;
   readonly #caller: Caller;
   readonly #isBatch: boolean;
-  readonly #keepAlive: NodeJS.Timeout;
+  #keepAlive: NodeJS.Timeout | undefined;
   #awaited: number;
   #answeredChars = 0;
-  #held: string[] = [];
+  #held: Json[] = [];
 
   /** `awaited` is the number of responses that complete it. A notification stream awaits `Infinity`. */
   constructor(exchange: Exchange, { limits, dispatcher }: Runtime, caller: Caller, awaited: number, isBatch = false) {
@@ -33,8 +34,8 @@ export class Reply {
     this.#caller = caller;
     this.#awaited = awaited;
     this.#isBatch = isBatch;
-    this.#keepAlive = setInterval(() => this.#mayStream && this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
-    exchange.onClose(() => clearInterval(this.#keepAlive));
+    // Most are complete by then, and need no timer.
+    void nextTurn().then(() => this.complete || this.#keepOpen());
   }
 
   get complete(): boolean {
@@ -61,8 +62,13 @@ export class Reply {
     return true;
   }
 
+  #keepOpen(): void {
+    this.#keepAlive = setInterval(() => this.#mayStream && this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
+    this.#exchange.onClose(() => clearInterval(this.#keepAlive));
+  }
+
   /** A response as JSON, counted until the client has read it; or the error that says why it cannot be sent. */
-  #admit(response: JSONRPCResponse): string {
+  #admit(response: JSONRPCResponse): Json {
     let reason = BATCH_FULL;
     try {
       // Each answer is within its limit, but a hundred of them at once need one too.
@@ -118,6 +124,6 @@ export class Reply {
   }
 }
 
-function frame(json: string): string {
-  return `event: message\ndata: ${json}\n\n`;
+function frame(json: Json): string {
+  return `event: message\ndata: ${json.toString()}\n\n`;
 }

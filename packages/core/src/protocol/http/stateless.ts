@@ -1,16 +1,17 @@
-import { type JSONRPCRequest, type Server, type ServerEventBus, createMcpHandler } from '@modelcontextprotocol/server';
+import { type JSONRPCRequest, type ServerEventBus, createMcpHandler } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
-import { type Endpoint, type Identity, type SdkServer, authInfoOf, isTraced } from '../endpoint.js';
+import { type Endpoint, type Identity, type Link, type SdkServer, authInfoOf, isTraced } from '../endpoint.js';
 import { admitListen } from '../listen-request.js';
 import { isRequest } from '../message.js';
-import { Diversion, type ReplyLink } from './diversion.js';
+import { Desk } from './desk.js';
 import type { Exchange } from './exchange.js';
 import { Reply } from './reply.js';
 import type { Streams } from './streams.js';
 
 const MAX_SPARE = 256;
 
-interface Visit extends ReplyLink {
+interface Visit extends Link {
+  readonly reply: Reply;
   readonly exchange: Exchange;
   readonly body: unknown;
 }
@@ -26,8 +27,8 @@ export class Stateless {
   readonly #handler = createMcpHandler(({ authInfo }) => this.#serverFor(authInfo!.extra!.link as Visit), {
     legacy: 'reject',
   });
-  /** Servers that have answered their request and been closed, and what they were made for. */
-  #spare: { readonly identity: Identity; readonly traced: boolean; readonly servers: Server[] } | undefined;
+  /** Servers that have answered their request, and what they were made for. */
+  #spare: { readonly identity: Identity; readonly traced: boolean; readonly desks: Desk[] } | undefined;
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -47,20 +48,21 @@ export class Stateless {
     const { identity } = this.#endpoint;
     const traced = isTraced();
     if (this.#spare?.identity !== identity || this.#spare.traced !== traced)
-      this.#spare = { identity, traced, servers: [] };
-    const { servers } = this.#spare;
+      this.#spare = { identity, traced, desks: [] };
+    const { desks } = this.#spare;
     const { body, exchange, reply } = visit;
     const building = isRequest(body) ? this.#endpoint.specialServer(visit, body) : undefined;
-    const server = building
-      ? Diversion.on(await building)
-      : (servers.pop() ?? Diversion.on(this.#endpoint.plainServer()));
+    const desk =
+      (building ? undefined : desks.pop()) ?? (await Desk.open((await building) ?? this.#endpoint.plainServer()));
     if (exchange.closed) throw new Error('The client has left.');
+    desk.take(reply);
     exchange.onClose(() => {
       // In 2026, leaving is how a client cancels. The handler of such a request may go on, so its server is not used again.
-      void server.close();
-      if (!building && reply.complete && servers.length < MAX_SPARE) servers.push(server as Server);
+      if (building || !reply.complete || desks.length >= MAX_SPARE) return desk.close();
+      desk.free();
+      desks.push(desk);
     });
-    return server;
+    return desk.product;
   }
 }
 
