@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
 import type { Capability } from '../model/capability.js';
 import type { ResourcePart } from '../model/content.js';
 import { type Client, Context } from '../model/context.js';
+import { randomUUID } from '../model/crypto.js';
 import type { Key } from '../model/key.js';
 import type { Log } from '../model/log.js';
 import { unprefixUri } from '../model/mounting.js';

@@ -8,6 +8,7 @@ import { weightOf } from '../model/json-size.js';
 import { type Limits, after } from '../model/limits.js';
 import type { CallRecord } from '../model/middleware.js';
 import { Quota, together } from '../model/quota.js';
+import { Roster } from '../model/roster.js';
 import type { MaybePromise } from '../model/schema.js';
 import type { Application } from '../registry/application.js';
 import type { Entry } from '../registry/entry.js';
@@ -40,8 +41,8 @@ export class Dispatcher {
   broadcasts: Promise<unknown> | undefined;
   readonly held: Quota;
   readonly #calls: Quota;
-  /** Runs whose code has not settled, and `onCall`s that have not. */
-  readonly #busy = new Set<Run | Promise<unknown>>();
+  /** Runs whose code has not settled, or whose `onCall`s have not. */
+  readonly #busy = new Roster<Run>();
   readonly #waiters = new Set<() => void>();
 
   constructor(
@@ -105,15 +106,14 @@ export class Dispatcher {
   }
 
   cancel(which: (execution: Execution) => boolean = () => true): void {
-    for (const run of this.#busy) {
-      if (run instanceof Run && which(run.execution)) run.execution.cancel('The server is shutting down.');
+    for (const run of this.#busy.items) {
+      if (which(run.execution)) run.execution.cancel('The server is shutting down.');
     }
   }
 
   /** Whether the code of such a run, or any code at all, has not settled. */
   isBusy(which?: (run: Run) => boolean): boolean {
-    for (const run of this.#busy) if (!which || (run instanceof Run && which(run))) return true;
-    return false;
+    return which ? this.#busy.items.some(which) : this.#busy.size > 0;
   }
 
   idle(which?: (run: Run) => boolean): Promise<void> {
@@ -182,10 +182,10 @@ export class Dispatcher {
       } finally {
         clearTimeout(givingUp);
         release?.();
-        this.#done(run);
+        done();
       }
     };
-    this.#busy.add(run);
+    const done = this.#occupy(run);
     void perform();
     return { execution, result };
   }
@@ -224,17 +224,20 @@ export class Dispatcher {
       durationMs,
     };
     for (const observer of app.observers) {
-      const observing: Promise<unknown> = (async () => observer.onCall(record))()
+      const done = this.#occupy(run);
+      void (async () => observer.onCall(record))()
         .catch((thrown: unknown) =>
           run.log.error('onCall failed', { service: observer.constructor.name, error: thrown }),
         )
-        .finally(() => this.#done(observing));
-      this.#busy.add(observing);
+        .finally(done);
     }
   }
 
-  #done(work: Run | Promise<unknown>): void {
-    this.#busy.delete(work);
-    for (const check of this.#waiters) check();
+  #occupy(run: Run): () => void {
+    const remove = this.#busy.add(run);
+    return () => {
+      remove();
+      for (const check of this.#waiters) check();
+    };
   }
 }

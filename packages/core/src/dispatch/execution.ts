@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
+import { randomUUID } from '../model/crypto.js';
 import { Refusal } from '../model/errors.js';
 import { after } from '../model/limits.js';
 import { nextTurn } from '../model/next-turn.js';

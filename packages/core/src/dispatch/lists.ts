@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { type Caller, ownerOf } from '../model/caller.js';
 import type { ResourceInstance } from '../model/capability.js';
 import type { Result } from '../model/content.js';
+import { sha256 } from '../model/crypto.js';
 import { INVALID_PARAMS, UserError } from '../model/errors.js';
 import { prefixUri } from '../model/mounting.js';
 import { compare } from '../registry/catalog.js';
@@ -19,7 +19,7 @@ interface Item {
 
 // No secret is needed: a forged cursor only pages through the forger's own view.
 function sealOf(body: string, caller: Caller, list: ListName): string {
-  return hash('sha256', `${ownerOf(caller)} ${list} ${body}`, 'base64url').slice(0, 16);
+  return sha256(`${ownerOf(caller)} ${list} ${body}`).slice(0, 16);
 }
 
 function toCursor(position: Position, caller: Caller, list: ListName): string {

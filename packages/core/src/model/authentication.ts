@@ -1,5 +1,5 @@
-import { hash } from 'node:crypto';
 import type { Caller } from './caller.js';
+import { sha256 } from './crypto.js';
 import type { Class, MaybePromise } from './schema.js';
 
 /** Gives a request's caller, or `undefined` for 401. If it throws, the answer is 503. The request has no body. */
@@ -63,12 +63,12 @@ export function bearerTokens(tokens: readonly BearerToken[]): BearerAuthenticate
     // A secret that is read from a file often ends in a line break.
     const token = given?.trim();
     const where = `bearerTokens: the token of "${identity.id}"`;
-    const other = token && callers.get(hash('sha256', token));
+    const other = token && callers.get(sha256(token));
     if (!token)
       faults.push(`${where} is ${token === '' ? 'empty' : 'undefined'}. Set the variable that it comes from.`);
     else if (/[^\x21-\x7e]/.test(token)) faults.push(`${where} has a space or a non-ASCII character. Choose another.`);
     else if (other) faults.push(`${where} is repeated: "${other.id}" has it too. Give each caller its own.`);
-    else callers.set(hash('sha256', token), Object.freeze({ ...identity, scopes }));
+    else callers.set(sha256(token), Object.freeze({ ...identity, scopes }));
   }
-  return bearer((token) => callers.get(hash('sha256', token)), { faults });
+  return bearer((token) => callers.get(sha256(token)), { faults });
 }

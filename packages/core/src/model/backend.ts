@@ -92,7 +92,7 @@ export interface SessionStore {
 
 /** What replicas share. The default is this process's memory; `redis(url)` is another. No method may hang. */
 export abstract class Backend {
-  /** This replica's name, with no dots, new at each start. */
+  /** This replica's name, with no dots. With several replicas, it is new at each start. */
   abstract readonly replica: string;
   /** `false` while broadcasts may be missed. The cache is not used then, and `/readyz` fails. */
   abstract readonly healthy: boolean;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from './crypto.js';
 
 const MAX_LENGTH = 64;
 
@@ -19,7 +19,7 @@ function clean(name: string): string {
 }
 
 function withHash(name: string): string {
-  const hash = createHash('sha256').update(name).digest('hex').slice(0, 8);
+  const hash = sha256(name, 'hex').slice(0, 8);
   return `${clean(name).slice(0, MAX_LENGTH - hash.length - 1)}_${hash}`;
 }
 

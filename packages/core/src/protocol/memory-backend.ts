@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { InMemoryTaskStore, InputResponses } from '@modelcontextprotocol/server/ext/tasks';
 import type { RateLimiterAbstract } from 'rate-limiter-flexible';
 import { Backend, type BackendHost, type TaskHandle, type TaskQueue, type TaskState } from '../model/backend.js';
@@ -6,7 +5,7 @@ import type { Rate } from '../model/limits.js';
 
 /** The default backend: one process, and nothing outlives it. Its libraries load when they are first needed. */
 export class MemoryBackend extends Backend {
-  readonly replica = randomBytes(6).toString('base64url');
+  readonly replica = 'local';
   readonly healthy = true;
   readonly sessions = undefined;
   readonly #limiters = new Map<string, Promise<RateLimiterAbstract>>();
@@ -47,8 +46,10 @@ export class MemoryBackend extends Backend {
     const rate = `${requests}/${perMs}`;
     let limiter = this.#limiters.get(rate);
     if (!limiter) {
-      limiter = import('rate-limiter-flexible').then(
-        ({ RateLimiterMemory }) => new RateLimiterMemory({ points: requests, duration: perMs / 1000 }),
+      // The package's index would load its twenty other stores too.
+      // @ts-expect-error -- only the index has declarations.
+      limiter = import('rate-limiter-flexible/lib/RateLimiterMemory.js').then(
+        ({ default: RateLimiterMemory }) => new RateLimiterMemory({ points: requests, duration: perMs / 1000 }),
       );
       this.#limiters.set(rate, limiter);
     }

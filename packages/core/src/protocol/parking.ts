@@ -1,4 +1,3 @@
-import { hash, randomBytes } from 'node:crypto';
 import { type InputRequests, ProtocolError, type ServerContext, inputRequired } from '@modelcontextprotocol/server';
 import type { Started } from '../dispatch/dispatcher.js';
 import { notFound } from '../dispatch/pipeline.js';
@@ -7,6 +6,7 @@ import type { Runtime } from '../dispatch/runtime.js';
 import { type Caller, ownerOf } from '../model/caller.js';
 import type { Result } from '../model/content.js';
 import type { ClientLogLevel } from '../model/context.js';
+import { randomUUID, sha256 } from '../model/crypto.js';
 import { INTERNAL_ERROR, INVALID_PARAMS } from '../model/errors.js';
 import { after } from '../model/limits.js';
 import { type Attachment, Conversation } from './conversation.js';
@@ -37,7 +37,7 @@ function digestOf({ caller, kind, name, input = {} }: CallRequest): string {
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value,
   );
-  return hash('sha256', canonical, 'base64url');
+  return sha256(canonical);
 }
 
 function badState(): ProtocolError {
@@ -119,7 +119,7 @@ export class Parking {
   }
 
   #park(call: Parked): string {
-    const state = `${this.#runtime.backend.replica}.${randomBytes(24).toString('base64url')}`;
+    const state = `${this.#runtime.backend.replica}.${randomUUID()}`;
     // A call that ends well while it is parked keeps its result for the retry.
     const expiry = after(this.#runtime.limits.parkedMs, () => this.#parked.delete(state)).unref();
     this.#parked.set(state, { call, digest: digestOf(call.request), expiry });

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
 import type { TaskStore } from '@modelcontextprotocol/server/ext/tasks';
 import { Masked } from '../dispatch/dispatcher.js';
@@ -7,6 +6,7 @@ import type { Runtime } from '../dispatch/runtime.js';
 import type { TaskHandle, TaskJob } from '../model/backend.js';
 import { type Caller, ownerOf } from '../model/caller.js';
 import type { Result } from '../model/content.js';
+import { randomUUID } from '../model/crypto.js';
 import { INVALID_PARAMS } from '../model/errors.js';
 import { after } from '../model/limits.js';
 import { Quota } from '../model/quota.js';

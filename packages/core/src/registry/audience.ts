@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import type { Backend } from '../model/backend.js';
 import { type Caller, fingerprintOf } from '../model/caller.js';
 import { KINDS, type Kind } from '../model/capability.js';
+import { randomUUID } from '../model/crypto.js';
 import type { Limits } from '../model/limits.js';
 import { Quota } from '../model/quota.js';
 import type { Change } from './catalog.js';

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -11,6 +10,7 @@ import {
 import { type CallRequest, NO_PEER } from '../../dispatch/request.js';
 import { type Caller, isLocal, localCaller, ownerOf } from '../../model/caller.js';
 import type { Kind } from '../../model/capability.js';
+import { randomUUID } from '../../model/crypto.js';
 import { INVALID_PARAMS, Refusal } from '../../model/errors.js';
 import { weightOf } from '../../model/json-size.js';
 import type { Endpoint } from '../endpoint.js';

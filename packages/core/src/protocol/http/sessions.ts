@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { type Caller, ownerOf } from '../../model/caller.js';
+import { randomUUID } from '../../model/crypto.js';
 import { Quota, together } from '../../model/quota.js';
 import type { Endpoint } from '../endpoint.js';
 import { type Copies, type Fields, Session } from './session.js';
