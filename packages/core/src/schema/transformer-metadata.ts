@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { ExposeMetadata, ExcludeMetadata, TransformMetadata, TypeMetadata } from 'class-transformer';
 import { lineage } from '../model/lineage.js';
-import { classTransformer, loadedStorages, transformerStorages } from './libraries.cjs';
+import { transformerStorages } from './libraries.cjs';
 import { memo } from './memo.js';
 
 export type Direction = 'input' | 'output';
@@ -31,24 +31,12 @@ interface Storage {
   readonly _excludeMetadatas: Table<ExcludeMetadata>;
 }
 
-let own: Storage | undefined;
 let storages: Storage[] | undefined;
 
 /** Every copy's storage. A boot reads thousands of classes at once, so they are looked for once for all of those. */
 function allStorages(): Storage[] {
   if (!storages) queueMicrotask(() => (storages = undefined));
-  return (storages ??= [...new Set([(own ??= findStorage()), ...(loadedStorages() as Storage[])])]);
-}
-
-/** The storage that the public decorators write to. Reading another would send what `@Exclude` hides. */
-function findStorage(): Storage {
-  class Probe {}
-  classTransformer().Exclude()(Probe);
-  for (const load of transformerStorages) {
-    const candidate = load().defaultMetadataStorage as Storage;
-    if (candidate._excludeMetadatas.delete(Probe)) return candidate;
-  }
-  throw new Error('Cannot read the decorators of this class-transformer: install version 0.5.');
+  return (storages ??= transformerStorages().map((module) => module.defaultMetadataStorage as Storage));
 }
 
 const mappings = {
