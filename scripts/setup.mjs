@@ -6,22 +6,27 @@ import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 
-/** Runs a step with its output on stderr, as stdout may be a protocol stream, and stops if it fails. */
+/** Runs a step. Its output is shown only if it fails, and on stderr, as stdout may be a protocol stream. */
 function step(command, args, cwd) {
-  const { status } = spawnSync(command, args, {
+  const shell = command === 'npm' && process.platform === 'win32';
+  const { status, stdout, stderr, error } = spawnSync(command, args, {
     cwd,
-    stdio: ['ignore', 2, 2],
-    shell: command === 'npm' && process.platform === 'win32',
+    shell,
+    encoding: 'utf8',
+    maxBuffer: Infinity,
   });
-  if (status !== 0) process.exit(status ?? 1);
+  if (status === 0) return;
+  console.error(error?.message ?? stdout + stderr);
+  process.exit(status ?? 1);
 }
 
 /** Installs a folder's locked dependencies, unless they are all there. */
 export function install(folder, ...flags) {
   const { dependencies, devDependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const names = Object.keys({ ...dependencies, ...devDependencies });
-  if (!names.every((name) => existsSync(join(folder, 'node_modules', name))))
-    step('npm', ['ci', '--include=dev', ...flags], folder);
+  if (names.every((name) => existsSync(join(folder, 'node_modules', name)))) return;
+  console.error('Installing dependencies.');
+  step('npm', ['ci', '--include=dev', ...flags], folder);
 }
 
 function changedAt(path) {
