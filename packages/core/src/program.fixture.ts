@@ -1,7 +1,7 @@
 // A server as a program of its own, for the tests of stdio, signals and a small heap.
 import { setTimeout as delay } from 'node:timers/promises';
 import { IsInt, IsString } from 'class-validator';
-import { Context, Registry, Resource, Service, Tool, createServer, hasScope, tool } from 'tercet';
+import { Context, Registry, Resource, Service, Tool, createServer, hasScope, raw, tool } from 'tercet';
 
 class Name {
   @IsString() name!: string;
@@ -47,6 +47,11 @@ class Journal {
   @Tool('Takes any object', { input: { type: 'object', properties: { data: { type: 'object' } } } })
   take(input: object) {
     return input;
+  }
+
+  @Tool('Returns what is not JSON')
+  unfit() {
+    return raw({ content: [], _meta: { count: 1n } });
   }
 
   @Tool('Adds a tool', { allow: hasScope('admin') })

@@ -202,3 +202,8 @@ test.each([
   const running = run(args, env);
   expect([await running.exited, running.stderr]).toEqual([1, expect.stringContaining(reason)]);
 });
+
+test.each(ERAS)('on stdio, a result that is not JSON gets an error in its place, in %s', async (era) => {
+  const { ask } = await onStdio(era);
+  expect((await ask('tools/call', { name: 'unfit' })).error.message).toMatch('cannot be sent');
+});

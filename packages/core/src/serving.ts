@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setImmediate, setTimeout as delay } from 'node:timers/promises';
 import { Runtime } from './dispatch/runtime.js';
 import { Backend } from './model/backend.js';
 import type { Caller } from './model/caller.js';
@@ -124,7 +124,7 @@ export class Serving {
     this.router.close();
     await Promise.all([...this.#connections].map((connection) => connection.end()));
     // The streams' last messages are on their way through promises.
-    await new Promise(setImmediate);
+    await setImmediate();
     for (const { server } of this.listeners) server.closeAllConnections();
     await within(SETTLE_MS, Promise.all(this.#retiring));
     await this.runtime.app.stop();

@@ -1,3 +1,6 @@
+// Not the global ones, which a test may have faked.
+import { clearTimeout, setTimeout } from 'node:timers';
+
 /** A notification from the server. */
 export interface Received {
   readonly method: string;

@@ -164,7 +164,7 @@ export class Dispatcher {
       try {
         // The server's own work is not counted, as a refusal would lose a notification.
         if (entry && origin.peer !== NO_PEER && this.#counts(origin.caller, entry)) {
-          const bytes = weightOf(request?.input) + weightOf(origin.meta);
+          const bytes = origin.weight || weightOf(request?.input) + weightOf(origin.meta);
           release = together(this.#calls.take(origin.caller), () => this.held.weigh(origin.caller, bytes));
         }
         execution.limitTo(timeoutMs);

@@ -116,10 +116,14 @@ export class Execution {
 
   #runClock(since: number): void {
     this.#runningSince = since;
-    this.#timer = after(Math.ceil(this.#leftMs - (performance.now() - since)), () => {
-      this.abort(
-        new Refusal('timeout', `The call timed out after ${this.#limitMs} ms. It may have had effects already.`),
-      );
-    });
+    const leftMs = Math.ceil(this.#leftMs - (performance.now() - since));
+    if (leftMs > 0) this.#timer = after(leftMs, () => this.#timeOut());
+    else this.#timeOut();
+  }
+
+  #timeOut(): void {
+    this.abort(
+      new Refusal('timeout', `The call timed out after ${this.#limitMs} ms. It may have had effects already.`),
+    );
   }
 }

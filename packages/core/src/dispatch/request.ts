@@ -37,6 +37,8 @@ export interface Origin {
   readonly caller: Caller;
   readonly peer: Peer;
   readonly meta?: Readonly<Record<string, unknown>>;
+  /** The heap that its whole message takes, if the transport has weighed that. It is all held while the call runs. */
+  readonly weight?: number;
 }
 
 /** A tool call, resource read or prompt request, whatever the era and transport. */

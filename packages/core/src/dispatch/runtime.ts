@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers';
 import type { Backend, Signal } from '../model/backend.js';
 import type { Caller } from '../model/caller.js';
 import type { Limits } from '../model/limits.js';

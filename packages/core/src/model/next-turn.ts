@@ -1,3 +1,4 @@
+// Work that is merely put off uses this module's timers, as a user's test may have faked the global ones.
 import { setImmediate } from 'node:timers';
 
 let turn: Promise<void> | undefined;

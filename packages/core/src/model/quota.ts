@@ -5,7 +5,7 @@ import type { Limits } from './limits.js';
 type Counted = 'calls' | 'parked' | 'sessions' | 'streams' | 'subscriptions' | 'tasks' | 'heldBytes';
 
 /** Anything smaller is bounded well enough by the limit on its count. */
-const SMALL_BYTES = 16 * 1024;
+export const SMALL_BYTES = 16 * 1024;
 
 /** Counts one kind of thing against its limit, and against the share of it that one caller may hold. */
 export class Quota {

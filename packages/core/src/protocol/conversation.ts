@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers';
 import type { Answer, Peer, Progress } from '../dispatch/request.js';
 import type { ClientInfo, ClientLogLevel } from '../model/context.js';
 import type { Question } from '../model/question.js';

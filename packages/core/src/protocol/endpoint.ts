@@ -33,6 +33,7 @@ import { ThinServer } from './thin-server.js';
 export interface Link {
   readonly era: Era;
   readonly caller: Caller;
+  readonly weight?: Origin['weight'];
   /** For 2025 subscriptions. */
   readonly watcher?: Watcher;
   /** Its server has no `tasks/*` methods, as there was no such tool when it connected. */
@@ -178,6 +179,7 @@ export class Endpoint {
           caller: link.caller,
           peer: new RequestPeer(server, ctx),
           meta: ctx.mcpReq._meta,
+          weight: link.weight,
           link,
           server,
           ctx,
@@ -192,8 +194,8 @@ export class Endpoint {
   }
 
   #call(kind: Kind, name: string, input: CallRequest['input'], visit: Visit): Promise<Result> {
-    const { caller, peer, meta } = visit;
-    const request: CallRequest = { kind, name, input, caller, peer, meta };
+    const { caller, peer, meta, weight } = visit;
+    const request: CallRequest = { kind, name, input, caller, peer, meta, weight };
     if (visit.link.era === '2026') {
       const defers = !visit.link.lacksTasks && peer.info.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
       return this.#parking.call(

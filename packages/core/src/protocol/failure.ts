@@ -3,6 +3,7 @@ import type { Kind } from '../model/capability.js';
 import type { Result } from '../model/content.js';
 import { ClientLacks, INTERNAL_ERROR, INVALID_PARAMS, UserError } from '../model/errors.js';
 import { Masked } from '../dispatch/dispatcher.js';
+import { toPlain } from '../schema/index.js';
 
 export type Era = '2025' | '2026';
 
@@ -15,11 +16,16 @@ export function failedResult(error: unknown, kind: Kind, era: Era): Result {
   if (kind === 'tool' && error.code === undefined)
     return { content: [{ type: 'text', text: error.message }], isError: true };
   const code = error.code ?? (kind === 'prompt' && !(error instanceof Masked) ? INVALID_PARAMS : INTERNAL_ERROR);
-  throw new ProtocolError(code, error.message, error.data);
+  throw new ProtocolError(code, error.message, errorObject(error).data);
 }
 
 /** A protocol error as JSON. */
 export function errorObject(error: unknown): { code: number; message: string; data?: unknown } {
   const { code = INTERNAL_ERROR, message, data } = error as UserError;
-  return { code, message, ...(data !== undefined && { data }) };
+  try {
+    return { code, message, ...(data !== undefined && { data: toPlain(data) }) };
+  } catch {
+    // Data that holds itself must not cost the caller its answer.
+    return { code, message };
+  }
 }

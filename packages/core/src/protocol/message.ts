@@ -13,6 +13,11 @@ export const INVALID_REQUEST = -32600;
 /** For refusals by the transport, as the SDK's own transports use it. */
 export const REFUSED = -32000;
 
+/** Stands in for an answer that cannot be sent. */
+export function unsendable(id: RequestId | undefined, reason = 'It is not JSON.'): string {
+  return JSON.stringify(errorResponse(REFUSED, `This request did run, but its answer cannot be sent. ${reason}`, id));
+}
+
 export const SHUTTING_DOWN = 'The server is shutting down. The request was not started, so it is safe to send again.';
 
 /** Tells a request from the other messages. The SDK checks the rest of its shape. */

@@ -76,13 +76,14 @@ export class Parking {
     const state = mcpReq.requestState<string>();
     if (state === undefined) {
       const conversation = new Conversation(peer, peer, mcpReq.inputResponses);
-      const { kind, name, input, caller, meta } = request;
+      const { kind, name, input, caller, meta, weight } = request;
       const { execution, result } = this.#runtime.dispatcher.call({
         kind,
         name,
         input,
         caller,
         meta,
+        weight,
         defer,
         peer: conversation,
       });

@@ -1,8 +1,8 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { LISTS } from '../registry/entry.js';
 
-/** How many callers' different views of one list are kept ready. */
-const VIEWS_KEPT = 8;
+/** How many lists are kept ready, counting each page and each different view. */
+const LISTS_KEPT = 32;
 
 interface Encoded {
   readonly items: readonly object[];
@@ -29,20 +29,18 @@ export class ListJson {
 
 export type Json = string | ListJson;
 
-/** By a list's first item, so that they go when its capability does. */
-const kept = new WeakMap<object, Encoded[]>();
+let kept: Encoded[] = [];
 
 /** An entry's listing never changes, so the same objects give the same text. */
 function encode(items: readonly object[]): Encoded {
-  const views = kept.get(items[0]!) ?? [];
-  const known = views.find(
+  const known = kept.find(
     (view) => view.items.length === items.length && view.items.every((item, at) => item === items[at]),
   );
   if (known) return known;
   const text = JSON.stringify(items);
   const encoded = { items, text, bytes: Buffer.from(text) };
   // Only an entry's listing is frozen. A list with other items is made anew each time.
-  if (items.every(Object.isFrozen)) kept.set(items[0]!, [encoded, ...views.slice(0, VIEWS_KEPT - 1)]);
+  if (items.every(Object.isFrozen)) kept = [encoded, ...kept.slice(0, LISTS_KEPT - 1)];
   return encoded;
 }
 

@@ -16,6 +16,7 @@ import {
   isDroppable,
   isRequest,
   tooLarge,
+  unsendable,
 } from './message.js';
 import { serialize } from './serialize.js';
 import { claimStdout } from './stdout.js';
@@ -29,6 +30,15 @@ const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:${VERSION}\s*,\s*)?(?:"meth
 const TRAILING_ID = new RegExp(String.raw`${ID}\s*(?:,\s*${VERSION}\s*)?\}\s*$`);
 
 const decoder = new TextDecoder();
+
+function textOf(message: JSONRPCMessage): string {
+  try {
+    return serialize(message).toString();
+  } catch (error) {
+    if ('method' in message) throw error;
+    return unsendable(message.id);
+  }
+}
 
 /** Lines of JSON on stdin and stdout. Unlike the SDK's, it outlives a bad line, and stays open at the end of input. */
 export class StdioTransport implements Transport {
@@ -68,7 +78,7 @@ export class StdioTransport implements Transport {
     if (behind && isDroppable(message)) return Promise.resolve();
     // A client that does not read gets no more requests served, so it cannot grow our memory.
     if (behind) this.#input.pause();
-    this.#outgoing += `${serialize(message).toString()}\n`;
+    this.#outgoing += `${textOf(message)}\n`;
     // Answers that are ready together share one system call.
     return (this.#flushed ??= new Promise((resolve) => process.nextTick(() => this.#flush(resolve))));
   }

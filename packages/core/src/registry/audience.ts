@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers';
 import type { Backend } from '../model/backend.js';
 import { type Caller, fingerprintOf } from '../model/caller.js';
 import { KINDS, type Kind } from '../model/capability.js';

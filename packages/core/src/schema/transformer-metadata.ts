@@ -35,7 +35,7 @@ let storages: Storage[] | undefined;
 
 /** Every copy's storage. A boot reads thousands of classes at once, so they are looked for once for all of those. */
 function allStorages(): Storage[] {
-  if (!storages) queueMicrotask(() => (storages = undefined));
+  if (!storages) void Promise.resolve().then(() => (storages = undefined));
   return (storages ??= transformerStorages().map((module) => module.defaultMetadataStorage as Storage));
 }
 

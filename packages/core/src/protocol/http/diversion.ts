@@ -10,7 +10,11 @@ export class Diversion implements Transport {
   onclose: Transport['onclose'];
   reply: Reply | undefined;
   #inner: Transport | undefined;
-  readonly #receive = (message: JSONRPCMessage, extra?: MessageExtraInfo): void => this.onmessage!(message, extra);
+  readonly #receive = (message: JSONRPCMessage, extra?: MessageExtraInfo): void => {
+    // Closed since it was taken, so nothing could cancel the request any more.
+    if (!this.reply) throw new Error('The client has left.');
+    this.onmessage!(message, extra);
+  };
 
   get isAttached(): boolean {
     return this.#inner !== undefined;

@@ -13,6 +13,8 @@ export abstract class Exchange {
   readonly headers: Record<string, string | number> = {};
   /** The response is complete, or the client has gone. */
   closed = false;
+  /** About how many bytes of heap each of its messages takes. A small body is not weighed. */
+  weight = 0;
   #listeners: (() => void)[] = [];
 
   /** Bytes that have been written and not yet read. */

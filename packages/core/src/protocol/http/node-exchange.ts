@@ -26,6 +26,7 @@ export class NodeExchange extends Exchange {
     this.path = (request.originalUrl ?? request.url!).split('?', 1)[0]!;
     if (response.destroyed) this.didClose();
     else response.on('close', () => this.didClose());
+    if (response.socket === null) this.#followConnection();
   }
 
   get backlog(): number {
@@ -79,7 +80,9 @@ export class NodeExchange extends Exchange {
       this.headers['content-length'] = pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
     // The answers of one turn of the event loop leave back to back, which under load costs far less than between calls.
     void nextTurn().then(() => {
-      if (!this.#response.headersSent) this.#response.writeHead(status, this.headers);
+      // The host has answered meanwhile.
+      if (this.#response.headersSent) return;
+      this.#response.writeHead(status, this.headers);
       const last = pieces.pop();
       for (const piece of pieces) this.#response.write(piece);
       this.#response.end(last);
@@ -103,6 +106,15 @@ export class NodeExchange extends Exchange {
 
   destroy(): void {
     this.#response.destroy();
+  }
+
+  /** A pipelined response that waits for its turn has no socket yet, and Node does not tell it when that closes. */
+  #followConnection(): void {
+    const { socket } = this.#request;
+    const close = (): void => this.didClose();
+    if (socket.destroyed) return close();
+    socket.setMaxListeners(0).once('close', close);
+    this.onClose(() => socket.off('close', close));
   }
 
   #watchStall(): void {

@@ -5,7 +5,7 @@ import { Refusal } from '../../model/errors.js';
 import type { Limits } from '../../model/limits.js';
 import { nextTurn } from '../../model/next-turn.js';
 import type { Quota } from '../../model/quota.js';
-import { REFUSED, errorResponse, isDroppable } from '../message.js';
+import { isDroppable, unsendable } from '../message.js';
 import { type Json, serialize } from '../serialize.js';
 import type { Exchange } from './exchange.js';
 
@@ -69,7 +69,6 @@ export class Reply {
 
   /** A response as JSON, counted until the client has read it; or the error that says why it cannot be sent. */
   #admit(response: JSONRPCResponse): Json {
-    let reason = BATCH_FULL;
     try {
       // Each answer is within its limit, but a hundred of them at once need one too.
       if (this.#answeredChars <= this.#limits.contentBytes) {
@@ -80,11 +79,9 @@ export class Reply {
         return json;
       }
     } catch (error) {
-      reason = error instanceof Refusal ? error.message : 'It is not JSON.';
+      return unsendable(response.id, error instanceof Refusal ? error.message : undefined);
     }
-    return JSON.stringify(
-      errorResponse(REFUSED, `This request did run, but its answer cannot be sent. ${reason}`, response.id),
-    );
+    return unsendable(response.id, BATCH_FULL);
   }
 
   /** One response has been sent, or will never be. */

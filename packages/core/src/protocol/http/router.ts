@@ -13,6 +13,7 @@ import type { Kind } from '../../model/capability.js';
 import { randomUUID } from '../../model/crypto.js';
 import { INVALID_PARAMS, Refusal } from '../../model/errors.js';
 import { weightOf } from '../../model/json-size.js';
+import { SMALL_BYTES } from '../../model/quota.js';
 import type { Endpoint } from '../endpoint.js';
 import { LISTEN } from '../listen-request.js';
 import {
@@ -139,6 +140,8 @@ export class Router {
     const fault =
       messages.length > MAX_BATCH ? `A batch holds at most ${MAX_BATCH} messages.` : depthFault(body, limits.depth);
     if (fault) return exchange.refuse(400, fault, INVALID_REQUEST, single?.id);
+    const size = 'bytes' in read ? read.bytes.length : length || Infinity;
+    if (size > SMALL_BYTES) exchange.weight = Math.ceil(weightOf(body) / (messages.length || 1));
 
     // Answers and cancellations always pass, as calls in flight wait for them.
     for (const request of messages.filter(isRequest)) {

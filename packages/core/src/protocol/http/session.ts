@@ -79,7 +79,7 @@ export class Session implements Transport {
     const awaited = messages.filter(isRequest).length;
     const reply = awaited > 0 ? new Reply(exchange, this.#endpoint.runtime, caller, awaited, isBatch) : undefined;
     const extra: MessageExtraInfo = {
-      authInfo: authInfoOf({ era: '2025', caller, watcher: this.#watcher }),
+      authInfo: authInfoOf({ era: '2025', caller, watcher: this.#watcher, weight: exchange.weight }),
       request: exchange.outline(),
     };
     for (const message of messages) {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { type Caller, ownerOf } from '../../model/caller.js';
 import { randomUUID } from '../../model/crypto.js';
@@ -119,7 +120,7 @@ export class Sessions {
     if (fields.listened) session.catchUp(fields);
     else session.apply(fields);
     // The SDK takes the replayed requests in its own time.
-    await new Promise(setImmediate);
+    await setImmediate();
   }
 
   #follow(signal: SessionSignal): void {

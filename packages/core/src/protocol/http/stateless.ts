@@ -1,5 +1,6 @@
 import { type JSONRPCRequest, type ServerEventBus, createMcpHandler } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
+import { SMALL_BYTES } from '../../model/quota.js';
 import { type Endpoint, type Identity, type Link, type SdkServer, authInfoOf, isTraced } from '../endpoint.js';
 import { admitListen } from '../listen-request.js';
 import { isRequest } from '../message.js';
@@ -37,7 +38,7 @@ export class Stateless {
   async serve(exchange: Exchange, caller: Caller, body: unknown): Promise<void> {
     if (exchange.closed) return;
     const reply = new Reply(exchange, this.#endpoint.runtime, caller, 1);
-    const visit: Visit = { era: '2026', caller, reply, exchange, body };
+    const visit: Visit = { era: '2026', caller, reply, exchange, body, weight: exchange.weight };
     await relay(
       await this.#handler.fetch(exchange.outline(), { parsedBody: body, authInfo: authInfoOf(visit) }),
       exchange,
@@ -58,7 +59,9 @@ export class Stateless {
     desk.take(reply);
     exchange.onClose(() => {
       // In 2026, leaving is how a client cancels. The handler of such a request may go on, so its server is not used again.
-      if (building || !reply.complete || desks.length >= MAX_SPARE) return desk.close();
+      if (building || !reply.complete) return desk.close();
+      // A spare server holds on to what its last client said of itself.
+      if (desks.length >= MAX_SPARE || exchange.weight > SMALL_BYTES) return desk.close();
       desk.free();
       desks.push(desk);
     });
