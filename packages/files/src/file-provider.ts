@@ -67,6 +67,7 @@ export class FileProvider extends Provider {
       resource<PathInput>({
         uri: TEMPLATE,
         name: 'file',
+        description: 'A file, by its path from the root',
         list: (ctx, page) => this.listResources(ctx, page),
         complete: { path: (typed, ctx) => this.completePath(typed, ctx) },
         run: async ({ path }, ctx) => {

@@ -109,3 +109,11 @@ describeWith({ 'playwright-core': playwright, Chromium: executablePath })('the p
     expect(requests).toEqual([url]);
   }, 60_000);
 });
+
+test('it finds nothing in the base providers that their user could not change', async () => {
+  const spec = `{ openapi: '3.1.0', info: { title: 'Sample', version: '1' }, paths: { '/ping': { get: { responses: {} } } } }`;
+  const providers = `new FileProvider({ root: 'src' }), new OpenApiProvider({ spec: ${spec}, baseUrl: 'http://127.0.0.1:1' })`;
+  const head = "import { FileProvider } from 'tercet/files'; import { OpenApiProvider } from 'tercet/openapi';";
+  const { stdout } = await project({ 'src/server.ts': serverSource(providers, { head }) }).tercet('audit', '--json');
+  expect(JSON.parse(stdout)).toMatchObject({ capabilities: { length: 5 }, findings: [] });
+});

@@ -11,6 +11,8 @@ export interface Finding {
 }
 
 interface Check extends Pick<Finding, 'level' | 'code'> {
+  /** Only its author can follow the advice, so a proxied or generated capability is spared it. */
+  readonly forAuthor?: boolean;
   /** A message for each fault. */
   find(item: Published): string | readonly string[] | false | undefined;
 }
@@ -33,6 +35,7 @@ const CHECKS: readonly Check[] = [
   {
     level: 'warning',
     code: 'should-be-resource',
+    forAuthor: true,
     find: ({ capability: { kind, readOnly }, input = {} }) =>
       kind === 'tool' &&
       readOnly &&
@@ -43,6 +46,7 @@ const CHECKS: readonly Check[] = [
   {
     level: 'warning',
     code: 'missing-description',
+    forAuthor: true,
     find: ({ capability }) =>
       !capability.description?.trim() && 'It has no description, so its name alone must say when to use it. Add one.',
   },
@@ -50,7 +54,7 @@ const CHECKS: readonly Check[] = [
 
 export function findingsOn(item: Published): Finding[] {
   const subject = { kind: item.capability.kind, name: nameOf(item) };
-  return CHECKS.flatMap((check) =>
+  return CHECKS.filter((check) => !(check.forAuthor && item.capability.foreign)).flatMap((check) =>
     [check.find(item) || []].flat().map((message) => ({ level: check.level, code: check.code, ...subject, message })),
   );
 }
