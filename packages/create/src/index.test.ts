@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { ROOT, describeWith, onPath } from '../../../tests/support/needs.js';
 import { eventually, start } from '../../../tests/support/processes.js';
@@ -48,6 +50,23 @@ test('it writes into a new repository, and into no folder that has files', async
   expect(readdirSync(cwd, { recursive: true })).toEqual(['taken', join('taken', '.env')]);
   mkdirSync(join(cwd, 'repository/.git'), { recursive: true });
   expect((await create(join(cwd, 'repository'), '.')).code).toBe(0);
+});
+
+test('the tarball that it was installed from is copied, unless that has changed since', async () => {
+  const cwd = scratch();
+  const own = join(cwd, 'node_modules/tercet');
+  const { files, version } = JSON.parse(read(ROOT, 'package.json'));
+  for (const path of [...files, 'package.json', 'LICENSE'])
+    cpSync(join(ROOT, path), join(own, path), { recursive: true });
+  const installed = { resolved: 'file:own.tgz', integrity: `sha512-${hash('sha512', 'first', 'base64')}` };
+  writeFileSync(join(own, '../.package-lock.json'), JSON.stringify({ packages: { 'node_modules/tercet': installed } }));
+  const vendored = async (content: string) => {
+    writeFileSync(join(cwd, 'own.tgz'), content);
+    await start(process.execPath, [join(own, 'dist/create.js'), content, '--no-install'], { cwd }).exited;
+    return readFileSync(join(cwd, content, `vendor/tercet-${version}.tgz`));
+  };
+  expect(String(await vendored('first'))).toBe('first');
+  expect(String(gunzipSync(await vendored('second')))).toContain('package/dist/create.js');
 });
 
 test('the two packages have one version, and the template asks for the versions that Tercet is tested with', () => {
