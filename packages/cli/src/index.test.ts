@@ -43,3 +43,33 @@ test('a boot fault is shown without a stack', async () => {
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('bad.name') });
   expect(result.stderr).not.toContain('    at ');
 });
+
+test.each([
+  ['audit', '--html'],
+  ['contract', '--file'],
+  ['build', '--out'],
+])('%s %s replaces its own output, and no file of another kind', async (command, flag) => {
+  const files = { 'src/server.ts': serverSource(''), 'src/other.ts': serverSource(''), 'tsconfig.json': '{}' };
+  const { tercet, read } = project(files);
+  for (const path of [...Object.keys(files), 'src', 'new/']) {
+    expect(await tercet(command, flag, path)).toMatchObject({ code: 2, stderr: expect.stringContaining(flag) });
+  }
+  expect(Object.keys(files).map(read)).toEqual(Object.values(files));
+  expect((await tercet(command, flag, 'output')).code).toBe(0);
+  expect((await tercet(command, flag, 'output')).code).toBe(0);
+});
+
+test('a check does not pass because the program exits, or is a bundle that serves itself', async () => {
+  const { tercet, write } = project({ 'src/server.ts': serverSource('') });
+  await tercet('contract');
+  await tercet('build');
+  expect(await tercet('contract', '--check', 'dist/server.mjs')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('is a built bundle'),
+  });
+  write('src/server.ts', serverSource('', { head: 'process.exit(0);' }));
+  expect(await tercet('contract', '--check')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('process.exit(0)'),
+  });
+});

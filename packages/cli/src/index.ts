@@ -25,6 +25,7 @@ program
   .option('--host <address>', 'listen beyond loopback')
   .option('--stdio', 'serve stdio even if PORT is set')
   .option('--scopes <a,b>', "the caller's scopes on stdio")
+  .option('--cwd <folder>', 'work in this folder')
   .option('--inspect', 'open the official MCP Inspector on it')
   .action(async (path, options) => (await import('./dev/dev.js')).dev(path, options));
 

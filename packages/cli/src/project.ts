@@ -1,9 +1,12 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { Misuse } from './problem.js';
 import { readText } from './text-file.js';
+
+/** How a file that `build` wrote begins. */
+export const BUNDLE_START = /^#!.*\nimport "data:text\/javascript,/;
 
 /** A path from the command line. A script that was written on Windows works everywhere. */
 export function userPath(path: string): string {
@@ -41,6 +44,10 @@ export class Project {
     const entry = userPath(path);
     if (!statSync(entry, { throwIfNoEntry: false })?.isFile()) {
       throw new Misuse(`There is no file ${entry}. Give the path of the file whose default export is your server.`);
+    }
+    // It has its own copy of Tercet, so loading it would serve it.
+    if (BUNDLE_START.test(readFileSync(entry, 'utf8'))) {
+      throw new Misuse(`${shown(entry)} is a built bundle. Give the file that it was built from.`);
     }
     return new Project(await realpath(entry));
   }

@@ -1,4 +1,5 @@
 import type { Published, ServerOptions } from 'tercet';
+import { booting } from './booting.js';
 import { Loader } from './loader.js';
 import type { Project } from './project.js';
 
@@ -19,7 +20,11 @@ export function nameOf({ capability }: Published): string {
 }
 
 /** Boots the server, reads what it publishes, and stops it. */
-export async function survey(project: Project): Promise<Survey> {
+export function survey(project: Project): Promise<Survey> {
+  return booting(() => read(project));
+}
+
+async function read(project: Project): Promise<Survey> {
   const loader = await Loader.open(project);
   const code = await loader.compile();
   const { server: own, options } = await loader.load(code);

@@ -1,6 +1,7 @@
 import { writeFile } from 'atomically';
+import { outputPath } from '../output-path.js';
 import { Misuse } from '../problem.js';
-import { Project, shown, userPath } from '../project.js';
+import { Project, shown } from '../project.js';
 import { survey } from '../survey.js';
 import { print, printJson } from '../terminal.js';
 import { htmlOf } from './html.js';
@@ -14,6 +15,8 @@ interface AuditOptions {
   readonly json?: boolean;
 }
 
+const PAGE = { what: 'a page', name: /\.html?$/i, text: /^<!doctype html>/ };
+
 function roleOf(setting: string): Role {
   const [, name, scopes] = /^\s*([^=]*[^=\s])\s*=(.*)$/s.exec(setting) ?? [];
   if (name === undefined) {
@@ -26,14 +29,14 @@ export async function audit(entry: string, options: AuditOptions): Promise<void>
   const roles = options.role?.map(roleOf);
   const twice = roles?.find((role, index) => roles.findIndex(({ name }) => name === role.name) < index);
   if (twice) throw new Misuse(`--role ${twice.name} is given twice. List all its scopes in one.`);
+  const page = options.html && outputPath('--html', options.html, PAGE);
 
   const report = reportOn(await survey(await Project.open(entry)), roles);
   if (options.json) printJson(report);
   else print(textOf(report));
-  if (options.html) {
-    const file = userPath(options.html);
-    await writeFile(file, htmlOf(report));
-    console.error(`Wrote ${shown(file)}.`);
+  if (page) {
+    await writeFile(page, htmlOf(report));
+    console.error(`Wrote ${shown(page)}.`);
   }
   if (options.strict && report.findings.length > 0) process.exitCode = 1;
 }

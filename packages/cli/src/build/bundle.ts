@@ -9,6 +9,8 @@ import { noServerIn } from '../loader.js';
 import { Misuse } from '../problem.js';
 import { type Project, shown } from '../project.js';
 import { servesStdio } from '../serves-stdio.js';
+import { enterWorkingFolder } from '../working-folder.js';
+import { completeEnvFiles } from './env-files.js';
 import { lightSdk } from './light-sdk.js';
 import { isNative } from './native.js';
 import { mapStackTraces } from './stack-traces.js';
@@ -23,7 +25,8 @@ export interface Built {
 const MAIN = '\0main';
 
 // Imports run ahead of a module's own code, and packages that are left out stay imports. So the guard is the first one.
-const GUARD = `if ((${String(servesStdio)})()) (${String(claimStdout)})();`;
+const GUARD = `(${String(completeEnvFiles)})(); (${String(enterWorkingFolder)})();
+if ((${String(servesStdio)})()) (${String(claimStdout)})();`;
 const BANNER = `#!/usr/bin/env node\nimport ${JSON.stringify(`data:text/javascript,${encodeURIComponent(GUARD)}`)};`;
 
 /** The program that runs the entry's server. */

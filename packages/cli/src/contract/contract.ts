@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { writeFile } from 'atomically';
+import { outputPath } from '../output-path.js';
 import { Problem } from '../problem.js';
 import { Project, shown, userPath } from '../project.js';
 import { survey } from '../survey.js';
@@ -14,6 +15,7 @@ interface ContractOptions {
   readonly json?: boolean;
 }
 
+const CONTRACT = { what: 'a contract', name: /contract\.json$/i, text: /"contract":\s*\d/ };
 const HEADINGS = [
   ['breaking', 'red', 'Breaking'],
   ['widened', 'red', 'Widened access'],
@@ -55,7 +57,8 @@ function check(changes: readonly Change[], file: string, json?: boolean): void {
 
 export async function contract(entry: string, options: ContractOptions): Promise<void> {
   const project = await Project.open(entry);
-  const file = options.file ? userPath(options.file) : join(project.root, 'tercet.contract.json');
+  const named = options.file && (options.check ? userPath(options.file) : outputPath('--file', options.file, CONTRACT));
+  const file = named || join(project.root, 'tercet.contract.json');
   const agreed = options.check ? readContract(file) : undefined;
   const surveyed = await survey(project);
   const text = `${JSON.stringify(surfaceOf(surveyed), undefined, 2)}\n`;

@@ -143,3 +143,15 @@ test('a file that listens by itself is told what to do', async () => {
   await eventually(() => running.stderr.includes('calls server.listen()'));
   expect(running.stderr).toContain('call server.run() or nothing');
 });
+
+test('a version that exits as it starts is a boot error', async () => {
+  const { write, call, log } = await developing({ 'src/server.ts': answering('1') });
+  write('src/server.ts', answering('2', { head: 'process.exit(3);' }));
+  await eventually(() => log().includes('process.exit(3)'));
+  write(
+    'src/server.ts',
+    serverSource('Quit', { head: 'class Quit { async onStart() { await 0; process.exit(4); } }' }),
+  );
+  await eventually(() => log().includes('process.exit(4)'));
+  expect(await call('ask')).toBe('1');
+});

@@ -3,6 +3,7 @@ import { Loader } from '../loader.js';
 import { Misuse, explain } from '../problem.js';
 import { Project } from '../project.js';
 import { servesStdio } from '../serves-stdio.js';
+import { enterWorkingFolder } from '../working-folder.js';
 import { inspect } from './inspector.js';
 import { Reloader, say } from './reloader.js';
 import { watchSources } from './watch.js';
@@ -31,6 +32,7 @@ export async function dev(entry: string, options: DevOptions): Promise<void> {
   if (options.port !== undefined && !(/^\d+$/.test(options.port) && Number(options.port) <= 65_535)) {
     throw new Misuse(`--port takes a number from 0 to 65535, and "${options.port}" is not one.`);
   }
+  enterWorkingFolder();
   const project = await Project.open(entry);
   if (options.inspect && (options.port === undefined || options.stdio)) {
     // On stdio it needs no token. It would pass on only a few variables.

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Server, ServerOptions } from 'tercet';
+import { booting } from '../booting.js';
 import type { Loaded, Loader } from '../loader.js';
 import { explain } from '../problem.js';
 
@@ -37,8 +38,10 @@ export class Reloader {
     let next: Loaded | undefined;
     try {
       if (compiled instanceof Error) throw compiled;
-      next = await this.loader.load(compiled);
-      await (this.#host ? this.#swap(this.#host, next, began) : this.#start(next));
+      await booting(async () => {
+        next = await this.loader.load(compiled);
+        await (this.#host ? this.#swap(this.#host, next, began) : this.#start(next));
+      });
       this.#current?.clearIntervals();
       this.#current = next;
       this.failing = false;

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, statSync, sy
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parse } from 'jsonc-parser';
-import { clientOf, project, serverSource, toolSource } from '../project.fixture.js';
+import { clientOf, project, scratch, serverSource, toolSource } from '../project.fixture.js';
 import { CLIENTS } from './clients.js';
 
 const SERVER = {
@@ -126,7 +126,20 @@ test('--print shows this entry alone, and writes nothing', async () => {
   expect(existsSync(join(root, 'dist'))).toBe(false);
 });
 
-test('a .env that Node would misread is refused', async () => {
-  const result = await project({ ...SERVER, '.env': '\uFEFFWORD=hello' }).tercet('install', 'cursor');
-  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('byte order mark') });
+test.each(['\uFEFFWORD=hello\r\n', '\uFEFF# A note\r\nWORD=hello\r\n'])('the entry reads the .env %j', async (text) => {
+  const { tercet, read } = project({ ...SERVER, '.env': `${text}WHO=file` });
+  await tercet('install', 'cursor', '--scopes', 'a', '--env', 'WHO=me');
+  const { call } = await clientOf(JSON.parse(read(CURSOR)).mcpServers.sample);
+  expect(await call('greet')).toBe('hello me');
+});
+
+test.each([[[]], [['--dev']]])('with %j, relative paths hold wherever the client starts it', async (flags) => {
+  const head = "import { readFileSync } from 'node:fs'; const text = readFileSync('data.txt', 'utf8');";
+  const { tercet, read } = project({
+    'src/server.ts': serverSource(toolSource('ask', 'text'), { head }),
+    'data.txt': 'mine',
+  });
+  await tercet('install', 'cursor', ...flags);
+  const { call } = await clientOf({ ...JSON.parse(read(CURSOR)).mcpServers.sample, cwd: scratch() });
+  expect(await call('ask')).toBe('mine');
 });

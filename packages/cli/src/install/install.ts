@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { writeFile } from 'atomically';
+import { booting } from '../booting.js';
 import { writeBundle } from '../build/bundle.js';
 import { launchOf } from '../launch.js';
 import { Loader } from '../loader.js';
@@ -50,10 +51,11 @@ export async function install(clientName: string, path: string, options: Install
   const file = options.config ? userPath(options.config) : usual;
 
   Object.assign(process.env, env);
-  const name = options.name || (await serverName(project));
+  const name = options.name || (await booting(() => serverName(project)));
   const entry: ServerEntry = {
     ...(client.typed && { type: 'stdio' }),
-    ...launchOf(project, options),
+    // A client starts it in any folder, and not all of them have a field for that.
+    ...launchOf(project, { ...options, cwd: project.root }),
     ...(env && { env }),
   };
   if (options.print) {
