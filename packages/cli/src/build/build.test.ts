@@ -189,3 +189,11 @@ test('it does not write over a source', async () => {
   expect((await tercet('build', '--out', 'src/till.ts')).code).toBe(2);
   expect(read('src/till.ts')).toBe(SHOP['src/till.ts']);
 });
+
+test('a bundle says so if the default export is no server', async () => {
+  const { tercet, root } = project({ 'src/server.ts': 'export default function make() {}' });
+  await tercet('build');
+  const running = start(process.execPath, [join(root, 'dist/server.mjs')]);
+  expect(await running.exited).toBe(1);
+  expect(running.stderr).toMatch(/^Error: .*gives no server/m);
+});

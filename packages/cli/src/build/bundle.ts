@@ -39,7 +39,11 @@ function main(project: Project): Plugin {
       async handler() {
         const entry = JSON.stringify(project.entry);
         const { exports } = await this.load({ id: project.entry });
-        if (exports.includes('default')) return `import server from ${entry};\nawait server.run();`;
+        if (exports.includes('default')) {
+          // Building does not run the program, so only then is it known what it exports.
+          const check = `if (!server?.run) throw new Error(${JSON.stringify(noServerIn(project).message)});`;
+          return `import server from ${entry};\n${check}\nawait server.run();`;
+        }
         if (!/\.(run|listen|stdio)\(|\bmodule\.exports\b/.test(readFileSync(project.entry, 'utf8'))) {
           throw noServerIn(project);
         }

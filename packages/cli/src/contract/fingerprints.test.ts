@@ -11,6 +11,10 @@ const PROGRAMS = {
     "class A { id = 'WHO'; other = 'ELSE'; } class B extends A { rule = (c) => c.id === this.id; } const { rule } = new B();",
   overridden:
     "class C { id = ''; rule = (c) => this.id === c.id; } class D extends C { id = 'WHO'; } const { rule } = new D();",
+  assigned:
+    "class E { id; constructor() { this.id = 'WHO'; } rule = (c) => c.id == this.id; } const { rule } = new E();",
+  decorated:
+    "@((_) => {}) class F { static ID = 'WHO'; static ok(c) { return c.id === F.ID; } other = 'ELSE'; } const rule = (c) => F.ok(c);",
   added: "const ids = new Set(); ids.add('WHO'); console.log('ELSE'); const rule = (c) => ids.has(c.id);",
   local: "function make() { const own = 'WHO'; return (c) => c.id === own; } const rule = make();",
   mapped: "const [rule] = ['WHO'].map((each) => (c) => c.id === each);",

@@ -7,9 +7,11 @@ export interface Span {
 }
 
 interface ClassSpan extends Span {
-  readonly name?: string;
+  /** A decorated class knows itself by an alias. */
+  readonly names: (string | undefined)[];
   readonly parent?: string;
-  readonly members: readonly (Span & { name: string })[];
+  /** Its members, and its assignments to them. */
+  readonly members: (Span & { name: string })[];
 }
 
 /** A use of `name`, or of `name.member`. */
@@ -89,14 +91,21 @@ export class References {
     };
     const onClass = ({ start, end, id, superClass, body }: ESTree.Class): void => {
       const members = body.body.flatMap((each) => ('key' in each ? [{ ...each, name: text(each.key) }] : []));
-      const name = classNames.get(start) ?? id?.name;
-      this.#classes.push({ start, end, name, parent: superClass ? text(superClass) : undefined, members });
+      const names = [classNames.get(start), id?.name];
+      this.#classes.push({ start, end, names, parent: superClass ? text(superClass) : undefined, members });
     };
     new Visitor({
       Program: onBlock,
       BlockStatement: onBlock,
       ClassDeclaration: onClass,
       ClassExpression: onClass,
+      AssignmentExpression: (node) => {
+        const { start, end, left, right } = node;
+        if (right.type === 'ThisExpression') this.#classAround(node)?.names.push(text(left));
+        if (left.type === 'MemberExpression' && left.object.type === 'ThisExpression') {
+          this.#classAround(node)?.members.push({ start, end, name: text(left.property) });
+        }
+      },
       ForOfStatement: ({ left, right, body }) => {
         if (left.type === 'VariableDeclaration') bind(namesIn(left.declarations[0]!.id), body, right);
       },
@@ -139,8 +148,8 @@ export class References {
   #sourcesOf(reference: Reference): Span[] {
     const { name, member } = reference;
     const owner = ['this', 'super'].includes(name)
-      ? this.#classes.findLast((each) => holds(each, reference))
-      : this.#classes.find((each) => each.name === name);
+      ? this.#classAround(reference)
+      : this.#classes.find((each) => each.names.includes(name));
     if (owner && member) {
       // It may be inherited, or overridden.
       const family = this.#classes.filter((each) => this.#extends(each, owner) || this.#extends(owner, each));
@@ -150,10 +159,14 @@ export class References {
     return (this.#bindings.get(name) ?? []).filter(({ scope }) => holds(scope, reference)).map(({ source }) => source);
   }
 
+  #classAround(span: Span): ClassSpan | undefined {
+    return this.#classes.findLast((each) => holds(each, span));
+  }
+
   #extends(child: ClassSpan, ancestor: ClassSpan): boolean {
     if (child === ancestor) return true;
     const parent =
-      child.parent && this.#classes.find(({ name, start }) => name === child.parent && start < child.start);
+      child.parent && this.#classes.find(({ names, start }) => names.includes(child.parent) && start < child.start);
     return parent ? this.#extends(parent, ancestor) : false;
   }
 }
