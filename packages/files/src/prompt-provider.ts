@@ -66,6 +66,7 @@ export class PromptProvider extends Provider {
       name,
       title: file.title,
       description: file.description,
+      wording: file.body,
       input: { ...objectOf(Object.fromEntries(fields)), required },
       run: (values, ctx) => this.render(file, values, ctx),
     });
