@@ -117,6 +117,8 @@ export interface ResourceOptions<Input = any> extends CommonOptions<Input> {
 }
 
 export interface PromptOptions<Input = any> extends CommonOptions<Input> {
+  /** The template of a prompt that is not written in code. `tercet contract` fingerprints it; clients never see it. */
+  readonly wording?: string;
   /** Suggestions by argument. Enums need none. */
   readonly complete?: Readonly<Record<string, Completer>>;
 }
