@@ -120,3 +120,13 @@ test.each([
   const { tercet } = project({ 'src/server.ts': SOURCE, ...(text && { [FILE]: text }) });
   expect(await tercet('contract', '--check')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
 });
+
+test("a Markdown prompt's wording is its text, whatever the line ends", async () => {
+  const source = `import { PromptProvider } from 'tercet/files';\n${serverSource("new PromptProvider({ root: 'prompts' })")}`;
+  const { write, tercet } = project({ 'src/server.ts': source, 'prompts/greet.md': '# Greet\nSay hello.\n' });
+  await tercet('contract');
+  write('prompts/greet.md', '# Greet\r\nSay hello.\r\n');
+  expect((await tercet('contract', '--check')).stdout).toContain('Nothing has changed');
+  write('prompts/greet.md', '# Greet\nSay goodbye.\n');
+  expect((await tercet('contract', '--check')).stdout).toContain('prompt greet: its wording changed');
+});

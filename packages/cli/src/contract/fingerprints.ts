@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { References, type Span } from './references.js';
 
-function fingerprint(text: string): string {
+export function fingerprint(text: string): string {
   return hash('sha256', text.replaceAll('\r\n', '\n')).slice(0, 12);
 }
 

@@ -1,7 +1,7 @@
 import { type JsonSchema, type Published, describeRule } from 'tercet';
 import { type Survey, nameOf } from '../survey.js';
 import { type Access, accessOf } from './access.js';
-import { Fingerprints } from './fingerprints.js';
+import { Fingerprints, fingerprint } from './fingerprints.js';
 
 export const FORMAT = 1;
 export const SECTIONS = ['tools', 'resources', 'prompts'] as const;
@@ -43,7 +43,7 @@ function canonical<T>(json: T): T {
 }
 
 function termsOf({ capability, listing, input, output }: Published, fingerprints: Fingerprints): Terms {
-  const { kind, title, description, confirm, task, allow, run } = capability;
+  const { kind, title, description, confirm, task, allow, run, wording } = capability;
   const isRequired = typeof task === 'object' && task.required;
   return {
     title,
@@ -56,7 +56,7 @@ function termsOf({ capability, listing, input, output }: Published, fingerprints
     access: accessOf(capability, (rule) => fingerprints.of(rule)),
     input: canonical(input),
     output: canonical(output),
-    wording: kind === 'prompt' ? fingerprints.of(run) : undefined,
+    wording: kind !== 'prompt' ? undefined : wording === undefined ? fingerprints.of(run) : fingerprint(wording),
   };
 }
 
