@@ -9,7 +9,7 @@ const MAX_MINUTES = 30;
 const USAGE = `npm run soak -- [options]
   --requests N  fewer than a million, with sessions and streams in proportion
   --json        print JSON
-  --write       put the results into docs/performance.md`;
+  --write       put the results into the docs`;
 
 const { flags, refuse } = readFlags(USAGE, { requests: 'string', json: 'boolean', write: 'boolean' });
 const requests = Number(flags.requests ?? FULL.requests);
