@@ -76,7 +76,7 @@ async function instancesOf(
   limit: number,
 ): Promise<Item[]> {
   const { view, catalog } = dispatcher.app;
-  const { list, mounted, mimeType, description } = entry.capability;
+  const { list, mounted, mimeType } = entry.capability;
   const items: Item[] = [];
   for (let after = from; ;) {
     const page = { after, limit };
@@ -95,12 +95,12 @@ async function instancesOf(
       // Another capability may own that URI: a fixed one is listed in its own place, and a hidden one not at all.
       const owner = catalog.find('resource', uri)?.entry ?? entry;
       if (owner !== entry && !(owner.template && view.allows(origin.caller, owner))) continue;
-      const { title, size, annotations } = instance;
+      const { title, description, size, annotations } = instance;
       const listing = {
         uri,
         name: instance.name ?? uri,
         title,
-        description: instance.description ?? description,
+        description,
         mimeType: instance.mimeType ?? mimeType,
         size,
         annotations,
