@@ -2,7 +2,7 @@ import { setImmediate, setTimeout as delay } from 'node:timers/promises';
 import { Runtime } from './dispatch/runtime.js';
 import { Backend } from './model/backend.js';
 import type { Caller } from './model/caller.js';
-import { resolveLimits } from './model/limits.js';
+import { MAX_DELAY_MS, resolveLimits } from './model/limits.js';
 import { Log } from './model/log.js';
 import type { ServerOptions } from './options.js';
 import { type AnyTransport, Connection } from './protocol/connection.js';
@@ -20,7 +20,7 @@ const NEVER = new AbortController().signal;
 /** Whether it settled in time. */
 async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   const timer = new AbortController();
-  const late = delay(Math.min(ms, 2 ** 31 - 1), false, { signal: timer.signal }).catch(() => false);
+  const late = delay(Math.min(ms, MAX_DELAY_MS), false, { signal: timer.signal }).catch(() => false);
   return Promise.race([work.then(() => true), late]).finally(() => timer.abort());
 }
 

@@ -1,5 +1,5 @@
 import { type Binding, isBinding } from '../container/binding.js';
-import { serviceOptions } from '../container/injectable.js';
+import { scopeOf, serviceOptions } from '../container/injectable.js';
 import { type Capability, isCapability, listOf } from '../model/capability.js';
 import { isClass } from '../model/middleware.js';
 import type { MountOptions } from '../model/mounting.js';
@@ -53,7 +53,7 @@ export function scan(providers: Providable, server: MountOptions, faults: string
     else if (isClass(item) || isInstance(item)) {
       const target = isClass(item) ? item : (item.constructor as Class);
       const options = serviceOptions<ServiceOptions>(target);
-      if (target !== item && options.find(({ scope }) => scope)?.scope === 'call') {
+      if (target !== item && scopeOf(target) === 'call') {
         faults.push(`${where}: ${target.name} is call-scoped, so one instance cannot serve. List the class.`);
       }
       found.sources.push({ host: item, declared: methodsOf(target, faults), enclosures: [...options, ...enclosures] });

@@ -57,14 +57,13 @@ export class Dispatcher {
 
   call(request: CallRequest): Started {
     const found = this.app.catalog.find(request.kind, request.name);
-    const timeoutMs = found?.entry.capability.timeoutMs ?? (request.task ? this.limits.taskMs : this.limits.callMs);
-    return this.#start(request, timeoutMs, found?.entry, (run) => serve(run, request, found), request);
+    return this.#start(request, found?.entry, (run) => serve(run, request, found), request);
   }
 
   /** Runs code of a capability other than its handler, such as `list` or `complete`. */
   aside<T>(origin: Origin, entry: Entry, work: (self: unknown, ctx: Context) => MaybePromise<T>): Promise<T> {
     const { capability } = entry;
-    return this.#start(origin, capability.timeoutMs ?? this.limits.callMs, entry, (run) => {
+    return this.#start(origin, entry, (run) => {
       const ctx = run.contextFor(capability);
       return run.scoped(capability, ctx, (self) => work(self, ctx));
     }).result;
@@ -79,12 +78,7 @@ export class Dispatcher {
     if (!entry || (!entry.template && entry.capability.use.length === 0)) return entry !== undefined;
     const release = byCaller ? this.#calls.take(caller) : undefined;
     const probe = (run: Run): Promise<Result> => readResource(Object.assign(run, { probe: true }), uri);
-    const { result } = this.#start(
-      { caller, peer: NO_PEER },
-      entry.capability.timeoutMs ?? this.limits.callMs,
-      entry,
-      probe,
-    );
+    const { result } = this.#start({ caller, peer: NO_PEER }, entry, probe);
     return result
       .then(
         () => true,
@@ -130,11 +124,11 @@ export class Dispatcher {
 
   #start<T>(
     origin: Origin,
-    timeoutMs: number,
     entry: Entry | undefined,
     work: (run: Run) => Promise<T>,
     request?: CallRequest,
   ): Started<T> {
+    const timeoutMs = entry?.capability.timeoutMs ?? (request?.task ? this.limits.taskMs : this.limits.callMs);
     let resolve!: (value: T) => void;
     let reject!: (error: UserError) => void;
     const result = new Promise<T>((yes, no) => ((resolve = yes), (reject = no)));

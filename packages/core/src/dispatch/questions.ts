@@ -1,6 +1,6 @@
 import { ClientLacks, Refusal, UserError } from '../model/errors.js';
 import { after } from '../model/limits.js';
-import { type Question, type Sample, type SampleRequest, lacking } from '../model/question.js';
+import { type Question, type Sample, type SampleRequest, claimKey, lacking } from '../model/question.js';
 import type { Quota } from '../model/quota.js';
 import { type Schema, describeIssues } from '../model/schema.js';
 import { compileForm } from '../schema/index.js';
@@ -109,9 +109,7 @@ export class Questions {
       );
     }
     if (this.#open.size === 0) this.#unpark = this.#parking.quota.take(execution.caller);
-    let key = wanted;
-    for (let copy = 2; this.#open.has(key); copy++) key = `${wanted}_${copy}`;
-    this.#open.add(key);
+    const key = claimKey(wanted, this.#open);
     const resume = execution.wait();
     const { parkedMs } = this.#parking;
     const expiry = after(parkedMs, () =>

@@ -108,7 +108,10 @@ export function resolveLimits(given: Partial<Limits> = {}, faults: string[]): Li
   return limits;
 }
 
+/** The longest delay that a timer takes. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;
+
 /** `setTimeout` for a limit: it takes `Infinity`, and other delays that `setTimeout` would cut to 1 ms. */
 export function after(ms: number, action: () => void): NodeJS.Timeout {
-  return setTimeout(action, Math.min(ms, 2 ** 31 - 1));
+  return setTimeout(action, Math.min(ms, MAX_DELAY_MS));
 }

@@ -60,3 +60,11 @@ export function lacking({ method, params }: Question, has: ClientCapabilities): 
   // An empty `elicitation` means forms, as it did before there were modes.
   return has.elicitation && (has.elicitation.form ?? !has.elicitation.url) ? undefined : { elicitation: { form: {} } };
 }
+
+/** Adds a question's key to `taken`, with a number after it if it is there already, and gives what it added. */
+export function claimKey(wanted: string, taken: Set<string>): string {
+  let key = wanted;
+  for (let copy = 2; taken.has(key); copy++) key = `${wanted}_${copy}`;
+  taken.add(key);
+  return key;
+}

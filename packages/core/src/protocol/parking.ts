@@ -4,6 +4,7 @@ import { notFound } from '../dispatch/pipeline.js';
 import type { CallRequest, Progress } from '../dispatch/request.js';
 import type { Runtime } from '../dispatch/runtime.js';
 import { type Caller, ownerOf } from '../model/caller.js';
+import { canonicalJson } from '../model/canonical-json.js';
 import type { Result } from '../model/content.js';
 import type { ClientLogLevel } from '../model/context.js';
 import { randomUUID, sha256 } from '../model/crypto.js';
@@ -32,12 +33,7 @@ type RemoteAnswer = { result: Result } | { error: ReturnType<typeof errorObject>
 
 /** What a retry must repeat: the owner, the capability and the arguments, whatever the order of their keys. */
 function digestOf({ caller, kind, name, input = {} }: CallRequest): string {
-  const canonical = JSON.stringify([ownerOf(caller), kind, name, input], (_key, value: unknown) =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value,
-  );
-  return sha256(canonical);
+  return sha256(canonicalJson([ownerOf(caller), kind, name, input]));
 }
 
 function badState(): ProtocolError {

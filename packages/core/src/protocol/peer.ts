@@ -15,6 +15,7 @@ import {
 import type { Answer, Peer, Progress } from '../dispatch/request.js';
 import type { ClientInfo, ClientLogLevel } from '../model/context.js';
 import { UserError } from '../model/errors.js';
+import { MAX_DELAY_MS } from '../model/limits.js';
 import type { Question } from '../model/question.js';
 
 function ignore(): void {}
@@ -57,7 +58,7 @@ export class RequestPeer implements Peer {
   async ask(_key: string, question: Question, signal: AbortSignal): Promise<Answer> {
     try {
       // The call keeps the time, so the SDK's own limit is put out of reach.
-      return (await this.#request.send(question, { signal, timeout: 2 ** 31 - 1 })) as Answer;
+      return (await this.#request.send(question, { signal, timeout: MAX_DELAY_MS })) as Answer;
     } catch (cause) {
       const what = cause instanceof ProtocolError ? 'refused' : 'gave no usable answer to';
       throw new UserError(`The client ${what} ${question.method}: ${(cause as Error).message}`, { cause });

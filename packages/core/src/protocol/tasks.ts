@@ -8,7 +8,8 @@ import { type Caller, ownerOf } from '../model/caller.js';
 import type { Result } from '../model/content.js';
 import { randomUUID } from '../model/crypto.js';
 import { INVALID_PARAMS } from '../model/errors.js';
-import { after } from '../model/limits.js';
+import { MAX_DELAY_MS, after } from '../model/limits.js';
+import { claimKey } from '../model/question.js';
 import { Quota } from '../model/quota.js';
 import type { Entry } from '../registry/entry.js';
 import { Conversation } from './conversation.js';
@@ -39,7 +40,7 @@ export class Tasks {
     prepared: object | undefined,
   ): Promise<Result> {
     const { backend, limits } = this.#runtime;
-    const ttlMs = Math.min(Math.ceil(limits.taskMs + (capability.timeoutMs ?? 0)), 2 ** 31 - 1);
+    const ttlMs = Math.min(Math.ceil(limits.taskMs + (capability.timeoutMs ?? 0)), MAX_DELAY_MS);
     const release = this.#quota.take(caller);
     try {
       const task = await backend.tasks.create({
@@ -137,12 +138,11 @@ export class Tasks {
 function askInRounds(conversation: Conversation, handle: TaskHandle, onFailure: () => void): void {
   const used = new Set<string>();
   const round = (): void => {
-    const asked = Object.entries(conversation.questions).map(([key, question]) => {
-      let wire = key;
-      for (let copy = 2; used.has(wire); copy++) wire = `${key}_${copy}`;
-      used.add(wire);
-      return { key, wire, question };
-    });
+    const asked = Object.entries(conversation.questions).map(([key, question]) => ({
+      key,
+      wire: claimKey(key, used),
+      question,
+    }));
     handle.requireInput(Object.fromEntries(asked.map(({ wire, question }) => [wire, question]))).then((given) => {
       conversation.nextRound(round);
       conversation.answer(Object.fromEntries(asked.map(({ key, wire }) => [key, given[wire]])));

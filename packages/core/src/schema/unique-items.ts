@@ -1,5 +1,5 @@
+import { canonicalJson } from '../model/canonical-json.js';
 import { type Issues, childPath, excerpt } from './issues.js';
-import { isObject } from './json.js';
 import type { Outline } from './outline.js';
 
 const LONG = 200;
@@ -19,13 +19,7 @@ export function checkUnique(value: unknown, outline: Outline | undefined, path: 
     }
     return;
   }
-  if (outline.unique && new Set(value.map(canonical)).size < value.length)
+  if (outline.unique && new Set(value.map(canonicalJson)).size < value.length)
     issues.add(path, 'must not hold an item twice');
   for (const [index, item] of value.entries()) checkUnique(item, outline.item(index), childPath(path, index), issues);
-}
-
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, child: unknown) =>
-    isObject(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child,
-  );
 }

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { type Caller, ownerOf } from '../../model/caller.js';
 import { randomUUID } from '../../model/crypto.js';
+import { MAX_DELAY_MS } from '../../model/limits.js';
 import { Quota, together } from '../../model/quota.js';
 import type { Endpoint } from '../endpoint.js';
 import { type Copies, type Fields, Session } from './session.js';
@@ -30,7 +31,7 @@ export class Sessions {
   constructor(endpoint: Endpoint) {
     const { runtime } = endpoint;
     this.#endpoint = endpoint;
-    this.#idleMs = Math.min(runtime.limits.sessionIdleMs, 2 ** 31 - 1);
+    this.#idleMs = Math.min(runtime.limits.sessionIdleMs, MAX_DELAY_MS);
     this.#quota = new Quota(runtime.limits, 'sessions');
     this.#sweeper = setInterval(() => this.#sweep(), Math.min(this.#idleMs / 4, MAX_SWEEP_MS)).unref();
     runtime.on<SessionSignal>('session', (signal) => this.#follow(signal));
